@@ -1,0 +1,32 @@
+"""Gaussian Windows: see the shape of data with too many columns to plot."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gw_app.errors import InputError
+    from gw_app.estimator.reading import Reading
+    from gw_app.estimator.window import Window
+    from gw_app.explorer import Explorer
+    from gw_app.tables.readers import read_table
+
+__all__ = ["Explorer", "InputError", "Reading", "Window", "read_table"]
+
+# Imported on first use, so that `gw --help` does not wait for pandas and Numba.
+_HOMES = {
+    "Explorer": "explorer",
+    "InputError": "errors",
+    "Reading": "estimator.reading",
+    "Window": "estimator.window",
+    "read_table": "tables.readers",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,68 @@
+"""What the estimator must know of the columns: scale, rounding, pile-ups and exact dependence."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gw_app.arrays import Flags, Floats, triangle
+
+TAIL = 0.005  # this share at each end is clipped, so that one wild value cannot set the scale
+ROUNDED_SHARE = 0.25  # a column is rounded when this share of its values repeats an earlier one
+PILE_SHARE = 0.01  # a pile-up holds at least this share of the rows...
+PILE_RATIO = 4  # ...and this many times the rows of any of the next few values
+DEPENDENCE_LIMIT = 1e-6  # in standard deviations; above single precision's rounding
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column's summary. `low` and `high` are exact; the rest may come from a sample."""
+
+    name: str
+    low: float
+    high: float
+    median: float
+    scale: float  # the standard deviation, with the extreme tails clipped
+    step: float  # between rounded values; 0 if they are not rounded
+    piles: tuple[float, ...]  # limits at which rows pile up
+
+    @classmethod
+    def describe(cls, name: str, sample: Floats, low: float, high: float) -> "Column":
+        ordered = np.sort(sample)
+        median, cut = float(ordered[len(ordered) // 2]), int(np.ceil(TAIL * len(ordered))) * (len(ordered) > 20)
+        clipped = np.clip(ordered, ordered[cut], ordered[-1 - cut]) - median
+        scale = float(clipped.std() or (ordered - median).std() or high - low)
+        levels, counts = np.unique(ordered, return_counts=True)
+        piles = tuple(
+            float(limit)
+            for limit, level, run in ((low, levels[0], counts), (high, levels[-1], counts[::-1]))
+            if level == limit
+            and len(run) > 5
+            and run[0] >= max(10, PILE_SHARE * len(ordered), PILE_RATIO * run[1:6].max())
+        )
+        loose = counts[~np.isin(levels, piles)]
+        step = 0.0
+        if len(loose) <= (1 - ROUNDED_SHARE) * loose.sum():
+            step = float(np.median(np.diff(levels))) if len(levels) > 1 else high - low
+        return cls(name, low, high, median, scale, step, piles)
+
+
+def dependence(standardized: Floats, resolution: Floats) -> tuple[Flags, Floats]:
+    """The columns that earlier ones do not determine, and the (p, r) matrix that rebuilds all from them.
+
+    `resolution` is each column's floating-point rounding, in standard deviations.
+    """
+    n, p = standardized.shape
+    rows = np.column_stack([np.ones(n), standardized])
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)  # or one wild row would line the columns up
+    small = triangle(rows)
+    basis, free = small[:, :1] / np.linalg.norm(small[:, 0]), np.zeros(p, bool)
+    for j, column in enumerate(small.T[1:]):
+        rest = column - basis @ (basis.T @ column)
+        rest -= basis @ (basis.T @ rest)
+        limit = max(DEPENDENCE_LIMIT, 2 * resolution[: j + 1].max()) * np.linalg.norm(column)
+        if np.linalg.norm(rest) > limit or j == 0:
+            basis, free[j] = np.column_stack([basis, rest / np.linalg.norm(rest)]), True
+    rebuild = np.eye(p)[:, free]
+    if not free.all():
+        rebuild[~free] = np.linalg.lstsq(small[:, np.r_[True, free]], small[:, 1:][:, ~free])[0][1:].T
+    return free, rebuild

@@ -1,0 +1,274 @@
+"""Compiled passes over a block of rows.
+
+Rows are stored in tiles of shape (columns, TILE), so that every inner loop runs over
+contiguous values of one column. Each kernel is serial, releases the GIL and returns results
+that merge, so any scheduler can hand out the blocks.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from gw_app.arrays import Floats, Ints
+from gw_app.estimator.lanes import LANES, LINE, aligned, compiled, float_from_bits, fma, load, prefetch, spread, store
+
+TILE = 256  # a tile of ten columns stays in the first-level cache
+PITCH = TILE + LINE  # in scratch space: columns a power of two apart would evict each other
+GROUP = 3  # columns multiplied at once: 9 sums and 6 factors fill 16 vector registers
+NEGLIGIBLE = 300.0  # weights below exp(-300) of the heaviest are zero, which avoids denormals
+
+
+@compiled
+def decay(x: float) -> float:
+    """exp(-x) for x >= 0, to 1e-13, in a form that vectorizes (the C library's does not)."""
+    y = min(x, NEGLIGIBLE)
+    halvings = np.int32(y * 1.4426950408889634 + 0.5)
+    r = halvings * 0.6931471805599453 - y
+    tail = 1 / 720 + r * (1 / 5040 + r * (1 / 40320 + r * (1 / 362880 + r * (1 / 3628800 + r * (1 / 39916800)))))
+    series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * tail)))))
+    value: float = series * float_from_bits((1023 - np.int64(halvings)) << 52)
+    return value if x < NEGLIGIBLE else 0.0
+
+
+@compiled
+def _center(tiles: Floats, t: int, anchor: Floats, offsets: Floats) -> None:
+    one = spread(1.0)
+    for j in range(len(anchor)):
+        origin = spread(-anchor[j])
+        for i in range(0, TILE, LANES):
+            store(offsets, j * PITCH + i, fma(load(tiles, (t * len(anchor) + j) * TILE + i), one, origin))
+
+
+@compiled
+def _map_pair(offsets: Floats, affine: Floats, j: int, first: int, stop: int, i: int) -> Any:
+    """Rows j and j + 1 of an affine map, whose last column is its shift, for four vectors of rows."""
+    u0 = u1 = u2 = u3 = spread(affine[j, -1])
+    v0 = v1 = v2 = v3 = spread(affine[j + 1, -1])
+    for k in range(first, stop):
+        a, b, at = spread(affine[j, k]), spread(affine[j + 1, k]), k * PITCH + i
+        x0, x1 = load(offsets, at), load(offsets, at + LANES)
+        x2, x3 = load(offsets, at + 2 * LANES), load(offsets, at + 3 * LANES)
+        u0, u1, u2, u3 = fma(a, x0, u0), fma(a, x1, u1), fma(a, x2, u2), fma(a, x3, u3)
+        v0, v1, v2, v3 = fma(b, x0, v0), fma(b, x1, v1), fma(b, x2, v2), fma(b, x3, v3)
+    return (u0, u1, u2, u3), (v0, v1, v2, v3)
+
+
+@compiled
+def _distances(offsets: Floats, root: Floats, spans: Ints, tiles: Floats, t: int, n_rows: int, out: Floats) -> None:
+    """out = |root(offsets)|², and infinity past the last row. Fetches the next tile meanwhile."""
+    p = tiles.shape[1]
+    for i in range(0, TILE, 4 * LANES):
+        s0 = s1 = s2 = s3 = spread(0.0)
+        ahead = ((t + 1) * TILE + i) * p
+        for line in range(0, 4 * LANES * p, LINE):
+            prefetch(tiles, ahead + line)
+        for pair in range(len(spans)):
+            u, v = _map_pair(offsets, root, 2 * pair, spans[pair, 0], spans[pair, 1], i)
+            s0, s1 = fma(u[0], u[0], fma(v[0], v[0], s0)), fma(u[1], u[1], fma(v[1], v[1], s1))
+            s2, s3 = fma(u[2], u[2], fma(v[2], v[2], s2)), fma(u[3], u[3], fma(v[3], v[3], s3))
+        for n, total in enumerate((s0, s1, s2, s3)):
+            store(out, i + n * LANES, total)
+    for i in range(n_rows - t * TILE, TILE):
+        out[i] = np.inf
+
+
+@compiled
+def _add_products(values: Floats, size: int, sums: Floats) -> None:
+    """Add values @ values.T to `sums`, one sum per lane, in the blocks on and above the diagonal."""
+    one = spread(1.0)
+    for j in range(0, size, GROUP):
+        for k in range(j, size, GROUP):
+            s00 = s01 = s02 = s10 = s11 = s12 = s20 = s21 = s22 = spread(0.0)
+            for i in range(0, TILE, LANES):
+                left, right = j * PITCH + i, k * PITCH + i
+                a0, a1, a2 = load(values, left), load(values, left + PITCH), load(values, left + 2 * PITCH)
+                b0, b1, b2 = load(values, right), load(values, right + PITCH), load(values, right + 2 * PITCH)
+                s00, s01, s02 = fma(a0, b0, s00), fma(a0, b1, s01), fma(a0, b2, s02)
+                s10, s11, s12 = fma(a1, b0, s10), fma(a1, b1, s11), fma(a1, b2, s12)
+                s20, s21, s22 = fma(a2, b0, s20), fma(a2, b1, s21), fma(a2, b2, s22)
+            for n, total in enumerate((s00, s01, s02, s10, s11, s12, s20, s21, s22)):
+                at = ((j + n // GROUP) * size + k + n % GROUP) * LANES
+                store(sums, at, fma(total, one, load(sums, at)))
+
+
+@compiled
+def _least(values: Floats, bound: float) -> float:
+    """min(values, bound). Counting vectorizes, and after the first tiles it is nearly always enough."""
+    below = 0
+    for i in range(TILE):
+        below += values[i] < bound
+    if below:
+        for i in range(TILE):
+            bound = min(bound, values[i])
+    return bound
+
+
+@compiled
+def lottery(row: int) -> float:
+    """A fixed number in (0, 1) for each row position, evenly spread by the golden ratio."""
+    return (np.int32((row + 1) * 2654435769 >> 1 & 0x7FFFFFFF) + 0.5) / 2**31
+
+
+@compiled
+def lottery_winners(n_rows: int, share: float) -> Ints:
+    return np.array([row for row in range(n_rows) if lottery(row) < share])
+
+
+@compiled
+def gather(tiles: Floats, positions: Ints) -> Floats:
+    """The rows at these positions, shape (positions, columns)."""
+    columns = np.empty((tiles.shape[1], len(positions)))
+    for j in range(len(columns)):
+        for n, position in enumerate(positions):
+            columns[j, n] = tiles[position // TILE, j, position % TILE]
+    return columns.T
+
+
+@compiled
+def _keep_best(keys: Floats, drawn: Ints, count: int, wanted: int) -> tuple[int, float]:
+    """Drop low keys until not many more than `wanted` remain. Returns their number and the cut."""
+    low, high = keys[:count].min(), keys[:count].max()
+    cut = low
+    for _ in range(64):
+        cut = (low + high) / 2
+        above = 0
+        for i in range(count):
+            above += keys[i] > cut
+        if above <= wanted:
+            high = cut
+        elif above > wanted + wanted // 8:
+            low = cut
+        else:
+            break
+    else:
+        cut = high
+    kept = 0
+    for i in range(count):
+        keys[kept], drawn[kept] = keys[i], drawn[i]
+        kept += keys[kept] > cut
+    return kept, cut
+
+
+@compiled
+def _draw(
+    weights: Floats, log_unit: float, first_row: int, flags: Ints, keys: Floats, drawn: Ints, count: int, cut: float
+) -> tuple[int, float]:
+    """Priority sampling: remember the rows with the highest log(weight / lottery number)."""
+    bar = math.exp(min(cut - log_unit, NEGLIGIBLE))
+    for i in range(TILE):
+        flags[i] = weights[i] > bar * lottery(first_row + i)
+    hits, eights = count, flags.view(np.uint64)
+    for eight in range(TILE // 8):
+        if eights[eight]:
+            for i in range(8 * eight, 8 * eight + 8):
+                drawn[hits] = i
+                hits += flags[i]
+    for n in range(count, hits):
+        i = drawn[n]
+        keys[n], drawn[n] = math.log(weights[i] / lottery(first_row + i)) + log_unit, first_row + i
+    if hits + TILE >= len(keys):
+        return _keep_best(keys, drawn, hits, (len(keys) - TILE) // 2)
+    return hits, cut
+
+
+@compiled
+def block_sums(
+    tiles: Floats, start: int, stop: int, n_rows: int, anchor: Floats, root: Floats, spans: Ints, sample_size: int
+) -> tuple[float, Floats, float, Floats, Ints]:
+    """The weighted sums over tiles start to stop, with weights relative to the nearest row's.
+
+    Returns the nearest row's squared distance, the upper triangle of the products of
+    (x - anchor, 1) with itself, the sum of squared weights, and a sample's keys and positions.
+    """
+    p = len(anchor)
+    size = (p + GROUP) // GROUP * GROUP
+    offsets, sums, zero = aligned(size * PITCH), aligned(size * size * LANES), spread(0.0)
+    squared, roots, weights = aligned(TILE), aligned(TILE), aligned(TILE)
+    flags = np.empty(TILE, np.uint8)
+    keys, drawn = np.empty(2 * sample_size + TILE), np.empty(2 * sample_size + TILE, np.int64)
+    nearest, squares, count, cut = 1e300, 0.0, 0, -np.inf
+    for t in range(start, stop):
+        _center(tiles, t, anchor, offsets)
+        _distances(offsets, root, spans, tiles, t, n_rows, squared)
+        least = _least(squared, nearest)
+        if least < nearest:
+            shrink = decay((nearest - least) / 2)
+            for i in range(len(sums)):
+                sums[i] *= shrink
+            nearest, squares = least, squares * shrink**2
+        for i in range(TILE):
+            roots[i] = decay((squared[i] - nearest) / 4)
+            weights[i] = roots[i] ** 2
+            squares += weights[i] ** 2
+        for i in range(0, TILE, LANES):
+            factor = load(roots, i)
+            for j in range(p):
+                store(offsets, j * PITCH + i, fma(load(offsets, j * PITCH + i), factor, zero))
+            store(offsets, p * PITCH + i, factor)
+        _add_products(offsets, size, sums)
+        if sample_size:
+            count, cut = _draw(weights, -nearest / 2, t * TILE, flags, keys, drawn, count, cut)
+    products = np.zeros((p + 1, p + 1))
+    for j in range(p + 1):
+        for k in range(j, p + 1):
+            for lane in range(LANES):
+                products[j, k] += sums[(j * size + k) * LANES + lane]
+    return nearest, products, squares, keys[:count], drawn[:count]
+
+
+@compiled
+def block_distances(
+    tiles: Floats, start: int, stop: int, n_rows: int, anchor: Floats, root: Floats, spans: Ints, out: Floats
+) -> None:
+    """Each row's squared distance in window widths, into out[tile]."""
+    offsets = aligned(len(anchor) * PITCH)
+    for t in range(start, stop):
+        _center(tiles, t, anchor, offsets)
+        _distances(offsets, root, spans, tiles, t, n_rows, out[t])
+
+
+@compiled
+def block_plane(
+    tiles: Floats,
+    start: int,
+    stop: int,
+    n_rows: int,
+    anchor: Floats,
+    root: Floats,
+    spans: Ints,
+    to_cell: Floats,
+    cells: int,
+    margin: int,
+    sample_size: int,
+) -> tuple[Floats, Floats, Ints]:
+    """Bin rows on a plane, weighted by their distance from it and unweighted, and sample them.
+
+    Returns bins of shape (cells², 2) and the sample, which leaves out the grid's margin.
+    """
+    offsets, xs, ys = aligned(len(anchor) * PITCH), aligned(TILE), aligned(TILE)
+    squared, weights, inner, cell = aligned(TILE), aligned(TILE), aligned(TILE), np.empty(TILE, np.uint32)
+    flags = np.empty(TILE, np.uint8)
+    keys, drawn = np.empty(2 * sample_size + TILE), np.empty(2 * sample_size + TILE, np.int64)
+    outside = cells * cells
+    bins, count, cut = np.zeros((outside, 2)), 0, -np.inf
+    for t in range(start, stop):
+        _center(tiles, t, anchor, offsets)
+        _distances(offsets, root, spans, tiles, t, n_rows, squared)
+        for i in range(0, TILE, 4 * LANES):
+            u, v = _map_pair(offsets, to_cell, 0, 0, len(anchor), i)
+            for n in range(4):
+                store(xs, i + n * LANES, u[n])
+                store(ys, i + n * LANES, v[n])
+        for i in range(TILE):
+            weights[i] = decay(squared[i] / 2)
+        for i in range(TILE):
+            reach = max(abs(xs[i] - cells / 2), abs(ys[i] - cells / 2))
+            cell[i] = np.int32(ys[i]) * cells + np.int32(xs[i]) if reach < cells / 2 else outside
+            inner[i] = weights[i] if reach < cells / 2 - margin else 0.0
+        for i in range(min(TILE, n_rows - t * TILE)):
+            if cell[i] < outside:
+                bins[cell[i], 0] += weights[i]
+                bins[cell[i], 1] += 1.0
+        count, cut = _draw(inner, 0.0, t * TILE, flags, keys, drawn, count, cut)
+    return bins, keys[:count], drawn[:count]

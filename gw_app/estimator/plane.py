@@ -1,0 +1,82 @@
+"""The rows as seen on a plane: a faded scatter, a slice and a projection, from one pass."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gw_app.arrays import Floats, Ints
+from gw_app.estimator import kernels
+from gw_app.estimator.grid import GRID_SIZE, Grid, bells, cell_centers
+from gw_app.estimator.rows import Rows
+from gw_app.estimator.sums import Sample
+from gw_app.estimator.window import Window
+
+MARGIN = 16  # cells binned beyond each side, so that rows just outside still count
+BLUR_RANGE = (1.5, 5.0)  # in cells: wide enough to hide the binning, and a third of the margin
+SMOOTHING = 0.4  # of Scott's rule, which assumes one bell and would blur what users look for
+DRAWN_ROWS = 5000
+
+
+@dataclass(frozen=True)
+class Plane:
+    """Two directions, the coordinates that measure along them, and the part on show."""
+
+    origin: Floats  # (p,) has coordinates (0, 0)
+    directions: Floats  # (2, p) one unit of each coordinate
+    coordinates: Floats  # (2, p) with coordinates @ directions.T = I
+    box: Floats  # (2, 2) the first and last value on show of each coordinate
+
+    def place(self, points: Floats) -> Floats:
+        """Points' positions in the box, from 0 to 1."""
+        return ((points - self.origin) @ self.coordinates.T - self.box[:, 0]) / self.span
+
+    @property
+    def span(self) -> Floats:
+        return self.box[:, 1] - self.box[:, 0]
+
+    def slab(self, window: Window, fade: float) -> Window:
+        """Smith's η = exp(-fade · d), d being the squared distance from the plane, in window widths."""
+        off_plane = window.root - window.root @ self.directions.T @ self.coordinates
+        return Window.from_root(window.center, np.sqrt(2 * fade) * off_plane)
+
+
+@dataclass(frozen=True)
+class PlaneView:
+    positions: Ints  # of the rows drawn: on large data, a sample that favors those near the plane
+    places: Floats  # (rows drawn, 2), from 0 to 1
+    weights: Floats  # η, raised to the sampling threshold where a row stands for others
+    slice: Grid
+    projection: Grid
+    one_row: float  # the height that one row on the plane adds to the slice
+
+
+def view_plane(rows: Rows, plane: Plane, slab: Window) -> PlaneView:
+    rows.check(slab)
+    cells = GRID_SIZE + 2 * MARGIN
+    anchor = rows.anchor(slab)
+    slopes = GRID_SIZE * plane.coordinates / plane.span[:, None]
+    to_cell = np.ascontiguousarray(np.column_stack([slopes, MARGIN + GRID_SIZE * plane.place(anchor)]))
+    blocks = rows.run(kernels.block_plane, slab, anchor, to_cell, cells, MARGIN, DRAWN_ROWS)
+    bins = np.sum([block[0] for block in blocks], axis=0).reshape(cells, cells, 2)
+    sample = Sample.merge((block[1:] for block in blocks), DRAWN_ROWS)
+    points = rows.take(sample.positions)
+    weights = np.exp(np.maximum(-slab.squared_distance(points) / 2, sample.log_threshold))
+    slab_rows = weights.sum() ** 2 / max(weights @ np.exp(-slab.squared_distance(points) / 2), 1e-300)
+    section, one_row = _smooth(bins[..., 0], plane, rows.n, slab_rows)
+    projection, _ = _smooth(bins[..., 1], plane, rows.n, bins[MARGIN:-MARGIN, MARGIN:-MARGIN, 1].sum())
+    return PlaneView(sample.positions, plane.place(points), weights, section, projection, one_row)
+
+
+def _smooth(bins: Floats, plane: Plane, n_rows: int, rows_in_view: float) -> tuple[Grid, float]:
+    """The share of all rows per unit area, and one row's height in it."""
+    cells = np.arange(len(bins), dtype=float)
+    blurs = []
+    for margin in (bins.sum(0), bins.sum(1)):
+        shares = margin / max(margin.sum(), 1e-300)
+        deviation = np.sqrt(shares @ (cells - shares @ cells) ** 2)
+        blurs.append(np.clip(SMOOTHING * deviation * max(rows_in_view, 1) ** (-1 / 6), *BLUR_RANGE))
+    across, up = (bells(cells[MARGIN:-MARGIN], cells, blur) for blur in blurs)
+    unit = GRID_SIZE**2 / abs(plane.span.prod()) / n_rows
+    x, y = (cell_centers(*ends) for ends in plane.box)
+    values = up @ np.ascontiguousarray(bins) @ across.T * unit
+    return Grid(x, y, values, float(rows_in_view)), float(unit / (2 * np.pi * np.prod(blurs)))

@@ -1,0 +1,68 @@
+"""Hands blocks of work to the machine's cores."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import TypeVar
+
+from numba import config
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+CORES: int = config.NUMBA_NUM_THREADS
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(CORES, thread_name_prefix="gw-block")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)  # a child inherits no threads
+
+
+def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Results in order. The caller takes over items that no thread has begun, so nesting cannot deadlock."""
+    futures = [_pool().submit(work, item) for item in items[1:]]
+    try:
+        results = [work(item) for item in items[:1]]
+        mine = {n: work(items[n + 1]) for n in reversed(range(len(futures))) if futures[n].cancel()}
+        return results + [mine[n] if n in mine else future.result() for n, future in enumerate(futures)]
+    finally:
+        for future in futures:
+            future.cancel()
+
+
+class _BlasLimit:
+    """Keeps BLAS on one thread while any caller is inside.
+
+    Our matrices are small, and idle BLAS threads spin on the cores that the kernels need.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._inside = 0
+        self._controller: ThreadpoolController | None = None
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            if not self._inside:
+                self._controller = self._controller or ThreadpoolController()
+                self._limit = self._controller.limit(limits=1, user_api="blas")
+            self._inside += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._inside -= 1
+                if not self._inside:
+                    self._limit.restore_original_limits()
+
+
+one_blas_thread = _BlasLimit()

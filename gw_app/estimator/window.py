@@ -1,0 +1,118 @@
+"""A Gaussian window: w(x) = exp(-(x - center)' V (x - center) / 2)."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gw_app.arrays import Floats, frozen
+from gw_app.errors import InputError
+
+# Judged on V scaled to a unit diagonal, so that no column's units decide.
+ASYMMETRY_LIMIT = 1e-6  # a matrix inverted in floating point is symmetric to about this
+NEGATIVE_LIMIT = 1e-9  # eigenvalues this far below zero are rounding
+RANK_LIMIT = 1e-14  # per column; eigenvalues below this are zero
+
+
+def numbers(values: ArrayLike, what: str) -> Floats:
+    try:
+        return np.array(values, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError(f"{what} must be made of numbers.") from None
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class Window:
+    """A soft region of the data, in the data's own units.
+
+    `width` is one standard deviation for all columns, or one per column. An infinite width
+    ignores its column. `root` has one row per direction that the window limits, and V = root' root.
+
+    >>> Window([0, 10], [2, np.inf]).V.tolist()
+    [[0.25, 0.0], [0.0, 0.0]]
+    """
+
+    center: Floats
+    V: Floats
+    root: Floats
+
+    def __init__(self, center: ArrayLike, width: ArrayLike) -> None:
+        center = _center(center)
+        widths = numbers(width, "The window's width")
+        if widths.shape not in ((), (1,), center.shape):
+            raise InputError(f"The window has {len(center)} center values but {widths.size} widths.")
+        if not (widths > 0).all():
+            raise InputError("Each width must be above zero. An infinite width ignores its column.")
+        widths = np.broadcast_to(widths, center.shape)
+        self._set(center, np.diag(1 / widths)[np.isfinite(widths)])
+
+    @classmethod
+    def from_matrix(cls, center: ArrayLike, V: ArrayLike) -> Self:
+        """The window with any non-negative definite V: tilted, singular or zero."""
+        center, matrix = _center(center), numbers(V, "V")
+        p = len(center)
+        matrix = matrix * np.eye(p) if matrix.ndim == 0 else matrix
+        if matrix.shape != (p, p):
+            raise InputError(f"V must be {p} by {p} to match the center, but its shape is {matrix.shape}.")
+        if not np.isfinite(matrix).all():
+            raise InputError("V holds a missing or infinite value.")
+        scale = np.sqrt(np.abs(np.diag(matrix)))
+        used = scale > 0
+        unit = matrix[np.ix_(used, used)] / np.outer(scale[used], scale[used])
+        if np.abs(unit - unit.T).max(initial=0) > ASYMMETRY_LIMIT:
+            raise InputError("V must be symmetric.")
+        values, vectors = np.linalg.eigh((unit + unit.T) / 2)
+        if values.min(initial=0) < -NEGATIVE_LIMIT or matrix[~used].any() or matrix[:, ~used].any():
+            raise InputError("V is not non-negative definite: it has a negative eigenvalue.")
+        kept = values > RANK_LIMIT * p
+        root = np.zeros((kept.sum(), p))
+        root[:, used] = (vectors[:, kept] * np.sqrt(values[kept])).T * scale[used]
+        return cls.from_root(center, root)
+
+    @classmethod
+    def from_root(cls, center: ArrayLike, root: Floats) -> Self:
+        window = object.__new__(cls)
+        window._set(_center(center), root)
+        return window
+
+    @classmethod
+    def from_covariance(cls, center: ArrayLike, covariance: Floats) -> Self:
+        """The window shaped like a Gaussian with this positive definite covariance."""
+        return cls.from_root(center, np.linalg.inv(np.linalg.cholesky(covariance)))
+
+    def _set(self, center: Floats, root: Floats) -> None:
+        if not (np.abs(root) < 1e150).all():
+            raise InputError("The window is too narrow to compute with.")
+        for name, value in (("center", center), ("V", root.T @ root), ("root", root)):
+            object.__setattr__(self, name, frozen(value))
+
+    def moved(self, center: ArrayLike) -> Self:
+        return self.from_root(center, self.root)
+
+    def scaled(self, factor: float) -> Self:
+        """The same shape, `factor` times as wide."""
+        return self.from_root(self.center, self.root / factor)
+
+    def squared_distance(self, points: Floats) -> Floats:
+        """From the center, in window widths."""
+        return np.square((points - self.center) @ self.root.T).sum(-1)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Window) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def _key(self) -> tuple[bytes, bytes]:
+        return self.center.tobytes(), self.V.tobytes()
+
+    def __repr__(self) -> str:
+        return f"Window.from_matrix({self.center.tolist()}, {self.V.tolist()})"
+
+
+def _center(center: ArrayLike) -> Floats:
+    values = np.atleast_1d(numbers(center, "The window's center"))
+    if values.ndim != 1 or not values.size or not np.isfinite(values).all():
+        raise InputError("The window's center must be one finite number per column.")
+    return values

@@ -1,0 +1,31 @@
+"""Columns that sort rows into a few groups."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gw_app.arrays import Ints
+
+MOST_GROUPS = 100
+MOST_NUMBERED_GROUPS = 20  # a numeric column with more values than this is a measurement
+UNLABELLED = "(no label)"
+
+
+@dataclass(frozen=True)
+class Groups:
+    names: list[str]
+    codes: Ints  # per row, a position in `names`
+
+    @classmethod
+    def of(cls, column: pd.Series) -> "Groups":
+        codes, values = pd.factorize(column, sort=True)
+        names = [f"{value:.15g}" if isinstance(value, float) else str(value) for value in values]
+        if (codes < 0).any():
+            codes, names = np.where(codes < 0, len(names), codes), [*names, UNLABELLED]
+        return cls(names, codes.astype(np.min_scalar_type(len(names))))
+
+
+def could_be_label(column: pd.Series) -> bool:
+    most = MOST_NUMBERED_GROUPS if column.dtype.kind in "iufcmM" else MOST_GROUPS
+    return column.head(2000).nunique() <= most and 1 < column.nunique() <= min(most, len(column) / 2)

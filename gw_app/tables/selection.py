@@ -1,0 +1,126 @@
+"""Which columns and rows of a table can be used, and a word on each that cannot."""
+
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_complex_dtype, is_numeric_dtype
+
+from gw_app.arrays import Flags, Floats
+from gw_app.errors import InputError
+from gw_app.estimator.wording import counted, listed
+
+MOST_COLUMNS = 200
+LARGEST, SMALLEST = 1e100, 1e-100  # beyond these, squares of values or of their range overflow
+SPARSE = 0.5  # a column with a smaller share of the fullest column's values is not used by default
+_ID_NAME = re.compile(r"(^|[\W_])(id|index|idx|row|rownames|obsno|hip|unnamed: 0)$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Selection:
+    columns: list[Hashable]
+    values: list[Floats]  # one array per column, of the complete rows only
+    complete: Flags  # per row of the table
+    notes: list[str]
+
+
+def find_column(table: pd.DataFrame, name: Hashable) -> Hashable:
+    """The table's column of this name. Letter case and padding count only to tell two apart."""
+    if name in table.columns:
+        return name
+    alike = [column for column in table.columns if str(column).strip().casefold() == str(name).strip().casefold()]
+    if len(alike) != 1:
+        raise InputError(f"There is no column {name!r}. The columns are {listed([str(c) for c in table.columns], 30)}.")
+    return alike[0]
+
+
+def select(table: pd.DataFrame, wanted: Sequence[Hashable] | None, reserved: Sequence[Hashable]) -> Selection:
+    """The wanted columns, or by default every usable one that is not reserved as label or id."""
+    if table.columns.has_duplicates:
+        raise InputError(f"Two columns are named {table.columns[table.columns.duplicated()][0]!r}. Rename one.")
+    if len(table) < 2:
+        raise InputError(f"The table has {counted(len(table), 'row')}; at least two are needed.")
+    names = [name for name in table.columns if name not in reserved]
+    if wanted is not None:
+        names = list(dict.fromkeys(find_column(table, name) for name in wanted))
+    left_out: dict[str, list[str]] = {}
+
+    def leave_out(name: Hashable, reason: str) -> None:
+        if wanted is not None:
+            raise InputError(f"Column {name!r} cannot be used: {reason}.")
+        left_out.setdefault(reason, []).append(str(name))
+        values.pop(name, None)
+
+    values: dict[Hashable, Floats] = {}
+    for name in names:
+        column = as_numbers(table[name])
+        if isinstance(column, str):
+            leave_out(name, column)
+        elif wanted is None and _identifies_rows(name, column):
+            leave_out(name, "it numbers the rows")
+        else:
+            values[name] = column
+    present = {name: np.isfinite(column) for name, column in values.items()}
+    counts = {name: np.count_nonzero(flags) for name, flags in present.items()}
+    for name, count in counts.items():
+        if count == 0 or (wanted is None and count < SPARSE * max(counts.values())):
+            leave_out(name, "most of its values are missing" if count else "it has no values")
+        elif reason := _unusable_range(values[name] if count == len(table) else values[name][present[name]]):
+            leave_out(name, reason)
+
+    gappy = [name for name in values if counts[name] < len(table)]
+    complete = np.logical_and.reduce([np.ones(len(table), bool), *(present[name] for name in gappy)])
+    gaps = listed([str(name) for name in gappy]) if gappy else ""
+    if gappy:
+        if complete.sum() < 2:
+            raise InputError(f"Fewer than two rows are complete: values are missing in {gaps}. Choose fewer columns.")
+        values = {name: column[complete] for name, column in values.items()}
+        for name in list(values):
+            if _unusable_range(values[name]):
+                leave_out(name, "it is constant in the complete rows")
+
+    notes = [f"Left out {listed(columns)}: {reason}." for reason, columns in left_out.items()]
+    if not values:
+        raise InputError(" ".join(["The table has no usable numeric column.", *notes]))
+    if len(values) > MOST_COLUMNS:
+        raise InputError(f"There are {len(values):,} numeric columns, and the limit is {MOST_COLUMNS}. Choose fewer.")
+    if gappy:
+        notes.append(f"Left out {counted((~complete).sum(), 'row')} with missing or infinite values in {gaps}.")
+    return Selection(list(values), list(values.values()), complete, notes)
+
+
+def as_numbers(column: pd.Series) -> Floats | str:
+    """The column's values, or why they are not numbers."""
+    if is_bool_dtype(column):
+        return "it holds true and false, not measurements"
+    if is_numeric_dtype(column) and not is_complex_dtype(column):
+        return column.to_numpy(float, na_value=np.nan) if column.dtype != float else column.to_numpy()
+    if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
+        return f"it holds {'dates or times' if column.dtype.kind in 'mM' else 'categories'}, not real numbers"
+    first = column.dropna().head(100)
+    if len(first) and pd.to_numeric(first, errors="coerce").isna().mean() > 0.5:
+        return "it holds text"
+    parsed = pd.to_numeric(column, errors="coerce")
+    strays = column[parsed.isna() & column.notna()]
+    if len(strays):
+        return f"it holds text among its numbers, such as {str(strays.iloc[0])[:30]!r}"
+    return parsed.to_numpy(float, na_value=np.nan)
+
+
+def _identifies_rows(name: Hashable, values: Floats) -> bool:
+    head = values[:1000]
+    if (head != np.round(head)).any():
+        return False
+    counts_up = len(head) >= 10 and head[0] in (0, 1) and bool((np.diff(head) == 1).all())
+    return counts_up or bool(_ID_NAME.search(str(name)) and len(np.unique(head)) == len(head))
+
+
+def _unusable_range(values: Floats) -> str | None:
+    low, high = values.min(), values.max()
+    if low == high:
+        return "it is constant"
+    if max(-low, high) > LARGEST or high - low < SMALLEST:
+        return "its values are too large or too small to compute with, so change its units"
+    return None
