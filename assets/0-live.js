@@ -1,0 +1,59 @@
+// Frames from the server. One request is in flight at a time, and the latest wish wins.
+"use strict";
+const gw = (window.gw = {});
+
+gw.set = (id, props) => window.dash_clientside.set_props(id, props);
+
+gw.post = async (route, content) => {
+  const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(content) };
+  const response = await fetch(`api/${route}`, options).catch(() => {
+    throw new Error("The server does not answer. Is it still running?");
+  });
+  if (response.ok) return response;
+  const reply = await response.json().catch(() => ({}));
+  throw new Error(reply.error ?? `The server answered ${response.status}.`);
+};
+
+// The reverse of frame_response in pictures.py.
+gw.fetchFrame = async (route, content) => {
+  const bytes = await (await gw.post(route, content)).arrayBuffer();
+  const arrays = 4 + new DataView(bytes).getUint32(0, true);
+  const header = new TextDecoder().decode(new Uint8Array(bytes, 4, arrays - 4));
+  return JSON.parse(header, (_, value) =>
+    value?.$array ? new window[`${value.$array}Array`](bytes, arrays + value.start, value.length) : value,
+  );
+};
+
+gw.showFrame = (frame) => {
+  for (const [id, picture] of Object.entries(frame.pictures)) gw.paint(document.getElementById(id), picture);
+  for (const [id, text] of Object.entries(frame.text ?? {})) {
+    const element = document.getElementById(id);
+    if (element && element.textContent !== text) element.textContent = text;
+  }
+};
+
+// `next` gives the request that is waiting, if any. `done` receives each frame, or null after an error.
+gw.Gate = class {
+  busy = false;
+
+  constructor(route, next, done) {
+    Object.assign(this, { route, next, done });
+  }
+
+  async run() {
+    if (this.busy) return;
+    this.busy = true;
+    for (let request; (request = this.next()); ) {
+      const slow = setTimeout(() => document.body.classList.add("busy"), 300);
+      try {
+        this.done(await gw.fetchFrame(this.route, request), request);
+      } catch (error) {
+        gw.say(error.message, true);
+        this.done(null, request);
+      }
+      clearTimeout(slow);
+      document.body.classList.remove("busy");
+    }
+    this.busy = false;
+  }
+};

@@ -1,0 +1,67 @@
+// Tabs, theme, messages, uploads and shortcuts.
+"use strict";
+{
+  const root = document.documentElement;
+  let fading;
+
+  gw.say = (text, error = false) => {
+    const toast = document.getElementById("toast");
+    Object.assign(toast, { textContent: text, className: error ? "shown error" : "shown" });
+    clearTimeout(fading);
+    fading = setTimeout(() => (toast.className = ""), error ? 12000 : 4000);
+  };
+
+  gw.turnTo = (tab) => {
+    document.querySelectorAll(".tab").forEach((panel) => panel.classList.toggle("shown", panel.id === `${tab}-tab`));
+    document.querySelectorAll("nav button").forEach((button) => (button.ariaCurrent = button.dataset.tab === tab));
+    gw.set("tab", { data: tab });
+  };
+
+  gw.theme = () => {
+    localStorage.setItem("gw-theme", (root.dataset.theme = root.dataset.theme === "dark" ? "light" : "dark"));
+    gw.repaintAll();
+  };
+  root.dataset.theme = localStorage.getItem("gw-theme") ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
+
+  // A plain PUT streams from disk; Dash's own upload would hold several copies in memory.
+  function send(file) {
+    if (!file) return;
+    const limit = Number(document.querySelector("[data-limit]").dataset.limit);
+    if (file.size > limit) return gw.say(`${file.name} is larger than the limit of ${limit / 2 ** 30} GB.`, true);
+    const request = new XMLHttpRequest();
+    request.open("PUT", `api/upload?name=${encodeURIComponent(file.name)}`);
+    request.responseType = "json";
+    request.upload.onprogress = ({ loaded, total }) => gw.say(`Uploading ${file.name}: ${Math.floor((100 * loaded) / total)}%`);
+    request.onloadend = () => {
+      if (request.status !== 200) return gw.say(request.response?.error ?? "The upload broke off. Nothing was stored.", true);
+      gw.say(`Uploaded ${file.name}.`);
+      gw.turnTo("explore");
+      gw.edit({ name: "open", value: request.response });
+    };
+    request.send(file);
+  }
+
+  gw.upload = () => {
+    const picker = Object.assign(document.createElement("input"), { type: "file", onchange: () => send(picker.files[0]) });
+    picker.click();
+  };
+  addEventListener("dragover", (event) => event.preventDefault());
+  addEventListener("drop", (event) => {
+    event.preventDefault();
+    send(event.dataTransfer.files[0]);
+  });
+
+  addEventListener("click", (event) => {
+    if (event.target.id === "toast") event.target.className = "";
+    const { tab, do: action, edit, index = 0, value } = event.target.closest("button")?.dataset ?? {};
+    if (tab) gw.turnTo(tab);
+    if (action) gw[action](event.target.closest("button"));
+    if (edit) gw.edit({ name: edit, index: Number(index), value: value && JSON.parse(value) });
+  });
+
+  addEventListener("keydown", (event) => {
+    if (!(event.ctrlKey || event.metaKey) || event.target.matches("input[type=text], textarea")) return;
+    const key = event.key.toLowerCase();
+    if (key === "y" || key === "z") (key === "y" || event.shiftKey ? gw.redo : gw.undo)();
+  });
+}

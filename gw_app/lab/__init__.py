@@ -1,0 +1,1 @@
+"""Stored work: data sets and feature logs."""

@@ -1,0 +1,1 @@
+"""The Explore tab: a window that follows the mouse."""

@@ -1,0 +1,139 @@
+"""The reading in detail: axes with error bars, profiles and the paper's numbers."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from dash import html
+from dash.development.base_component import Component
+
+from gw_app.arrays import Floats
+from gw_app.estimator.naming import noise_margin, rows_needed
+from gw_app.estimator.reading import Reading
+from gw_app.estimator.wording import figure
+from gw_app.web.figures import GRAY, PALETTE, Figure, figure_of, graph, plain_text
+from gw_app.web.widgets import table
+
+MOST_AXES = 10  # beyond this, the widest and the thinnest are drawn
+MOST_MATRIX_COLUMNS = 12
+ROW_HEIGHT = 46
+SPREAD_RANGE = np.log([0.04, 2.6])
+_WORDS = {
+    "concentrated": "bunched",
+    "dipping": "dips",
+    "flat": "runs on",
+    "unresolved": "unsure",
+    "edge": "edge",
+    "ignored": "whole range",
+}
+
+
+def axes_chart(reading: Reading) -> Component:
+    if reading.kind == "empty" or reading.n_eff < rows_needed(len(reading.axes)):
+        return html.P("With more rows in the window, its axes and profiles appear here.", className="placeholder")
+    count = len(reading.axes)
+    shown = list(range(count)) if count <= MOST_AXES else [*range(MOST_AXES - 3), *range(count - 3, count)]
+    return graph(_axes_figure(reading, shown), ROW_HEIGHT * len(shown) + 44)
+
+
+def _axes_figure(reading: Reading, shown: list[int]) -> Figure:
+    margins = noise_margin(reading.shape.fit) / 2
+    spreads: dict[str, list[Any]] = {"x": [], "y": [], "error": [], "text": []}
+    seen_x, seen_y, fit_x, fit_y, labels = [], [], [], [], []
+    for row, j in enumerate(shown):
+        axis = reading.axes[j]
+        name = axis.name if len(axis.name) <= 36 else axis.name[:35] + "…"
+        label = f"<b>{j + 1}</b> {plain_text(name)} · <b>{_WORDS[axis.verdict]}</b>"
+        labels.append({"text": label, "x": 0, "xref": "paper", "xanchor": "left", "y": -row - 0.18, "showarrow": False})
+        if axis.theta > 0:
+            spreads["x"].append(float(np.clip(np.log(axis.theta) / 2, *(SPREAD_RANGE + np.array([0.1, -0.1])))))
+            spreads["y"].append(-row - 0.68)
+            spreads["error"].append(float(margins[j]))
+            spreads["text"].append(
+                f"λ = {figure(axis.curvature)} ± {figure(axis.curvature_se)}<br>scale {figure(axis.scale)} sd"
+            )
+        y, seen, fitted = reading.shape.profile(j)
+        height = 0.58 / max(seen.max(), fitted.max())
+        seen_x += [y[0], *y, y[-1], None]
+        seen_y += [-row - 0.97, *(-row - 0.97 + height * seen), -row - 0.97, None]
+        fit_x += [*y, None]
+        fit_y += [*(-row - 0.97 + height * fitted), None]
+    profile = {"xaxis": "x2", "mode": "lines", "hoverinfo": "skip"}
+    fixed = {"fixedrange": True, "showgrid": False, "zeroline": False, "title": {"standoff": 2}}
+    ticks = [0.1, 0.3, 1, 2]
+    return figure_of(
+        [
+            {"x": spreads["x"], "y": spreads["y"], "mode": "markers", "marker": {"size": 8, "color": PALETTE[0]}}
+            | {"error_x": {"array": spreads["error"], "width": 3}, "hovertext": spreads["text"], "hoverinfo": "text"},
+            profile
+            | {
+                "x": seen_x,
+                "y": seen_y,
+                "fill": "toself",
+                "fillcolor": GRAY + "77",
+                "line": {"width": 0, "shape": "hvh"},
+            },
+            profile | {"x": fit_x, "y": fit_y, "line": {"color": PALETTE[3], "width": 1.5}},
+        ],
+        xaxis=fixed
+        | {"domain": [0, 0.55], "range": SPREAD_RANGE, "tickvals": np.log(ticks), "ticktext": ticks}
+        | {"title": {"text": "spread ÷ window (1 is flat)", "standoff": 2}},
+        xaxis2=fixed
+        | {"domain": [0.62, 1], "tickvals": [-2, 0, 2], "title": {"text": "rows, and the fit", "standoff": 2}},
+        yaxis={"range": [-len(shown), 0], "visible": False, "fixedrange": True},
+        shapes=[
+            {
+                "type": "line",
+                "x0": 0,
+                "x1": 0,
+                "y0": -row - 0.42,
+                "y1": -row - 0.95,
+                "line": {"color": GRAY, "width": 1},
+            }
+            for row in range(len(shown))
+        ],
+        annotations=labels,
+        margin={"l": 0, "r": 0, "t": 0, "b": 40},
+    )
+
+
+def paper_numbers(reading: Reading) -> list[Component]:
+    totals = [("Σw, the weight sum", figure(reading.weight_sum)), ("effective rows", figure(reading.n_eff))]
+    for name, model in (("constant", reading.constant), ("exponential", reading.exponential)):
+        if model is not None:
+            totals.append((f"log ĥ, {name} model", figure(model.log_density)))
+    if reading.kind == "empty" or reading.n_eff < len(reading.axes) + 2:
+        return [table([], totals), html.P("The full model needs more rows than columns.", className="placeholder")]
+    totals.append(("log ĥ, density at the center", _with_error(reading.log_density, reading.log_density_se)))
+    if reading.bell:
+        totals.append(("log â, the peak's height", figure(reading.bell.log_height)))
+        totals.append(("ĉ, its mass with background", _with_error(reading.bell.mass, reading.bell.mass_se)))
+    per_column: dict[str, Iterable[str]] = {
+        "": reading.columns,
+        "x̄_w": map(figure, reading.mean, np.sqrt(np.abs(np.diag(reading.covariance))) / 30),
+        "r̂": map(_with_error, reading.gradient, reading.gradient_se),
+    }
+    if reading.location is not None and reading.location_se is not None:
+        per_column["nearest point" if reading.dimension else "μ̂"] = map(
+            _with_error, reading.location, reading.location_se
+        )
+    axes = [(str(j + 1), _with_error(a.curvature, a.curvature_se), figure(a.scale)) for j, a in enumerate(reading.axes)]
+    parts: list[Component] = [
+        table([], totals),
+        table(list(per_column), zip(*per_column.values(), strict=True)),
+        table(["axis", "λ", "scale (sd)"], axes),
+    ]
+    if len(reading.columns) <= MOST_MATRIX_COLUMNS:
+        matrices = {"S_w": reading.covariance, "B̂": reading.B} | (
+            {"Σ̂": reading.bell.covariance} if reading.bell else {}
+        )
+        parts += [_matrix(name, reading.columns, matrix) for name, matrix in matrices.items()]
+    return parts
+
+
+def _with_error(value: float, error: float) -> str:
+    return f"{figure(value, error / 3)} ± {figure(error, error / 3)}" if error > 0 else figure(value)
+
+
+def _matrix(name: str, columns: Sequence[str], matrix: Floats) -> Component:
+    return table([name, *columns], ([column, *map(figure, row)] for column, row in zip(columns, matrix, strict=True)))

@@ -1,0 +1,107 @@
+"""The three live pictures: faded scatterplot, slice and projection."""
+
+import numpy as np
+
+from gw_app.arrays import Floats, Ints
+from gw_app.estimator.grid import Grid
+from gw_app.estimator.plane import Plane, PlaneView, view_plane
+from gw_app.estimator.reading import Reading
+from gw_app.estimator.window import Window
+from gw_app.estimator.wording import counted
+from gw_app.explorer import Explorer
+from gw_app.lab.log import Entry
+from gw_app.web.explore.planes import as_plane
+from gw_app.web.explore.view import Held, View
+from gw_app.web.pictures import Dots, Heat, Mark, Picture, Scale, ellipse
+from gw_app.web.widgets import glyph
+
+SOLID_ROWS = 40  # this many of the nearest rows are drawn solid, unless even they are far
+FAINTEST = 0.02
+FULL_SLICE_ROWS = 4  # the heat scale reaches at least this many rows, so that a nearly empty slice looks empty
+
+
+def scene(view: View, held: Held, reading: Reading, explorer: Explorer, logged: list[Entry]) -> dict[str, Picture]:
+    rows, window = explorer.rows, reading.window
+    plane = as_plane(held, explorer)
+    slab = plane.slab(window, view.fade)
+    seen = view_plane(rows, plane, slab)
+    # In many dimensions every row is far from the plane. This is η for a row at the usual distance.
+    usual = float(np.exp(-view.fade * max(1, len(window.root) - 2)))
+    solid = max(np.sort(seen.weights)[-SOLID_ROWS:].min(initial=1), usual, 1e-300)
+    outline = _outline(plane, window)
+
+    def scales(count: int, titles: tuple[str, str]) -> list[Scale]:
+        offsets = [
+            rows.median @ line if title in rows.names else 0.0
+            for title, line in zip(held.titles, plane.coordinates, strict=True)
+        ]
+        return [Scale.between(titles[k], *plane.box[k], count - k, offsets[k]) for k in (0, 1)]  # type: ignore[call-arg]
+
+    def heatmap(title: str, grid: Grid, least: float) -> Picture:
+        values = grid.values if rows.p > 1 else np.broadcast_to(grid.values.max(0), grid.values.shape)
+        heat = Heat.of(values, max(values.max(), least), "density")
+        return Picture(small_x, small_y, title, heat=heat, marks=outline[:1])
+
+    x, y = scales(7, held.titles)
+    short_x, short_y = (title if title in rows.names else title.partition(":")[0] for title in held.titles)
+    small_x, small_y = scales(5, (short_x, short_y))
+    marks = [*outline, *_fitted_shape(plane, reading), *_logged(plane, slab, solid, explorer, logged)]
+    return {
+        "scatter": Picture(x, y, dots=_dots(seen, solid, view, explorer), marks=marks),
+        "slice": heatmap(
+            f"Slice · about {counted(seen.slice.rows, 'row')}", seen.slice, FULL_SLICE_ROWS * seen.one_row * solid
+        ),
+        "projection": heatmap(f"Projection · {counted(seen.projection.rows, 'row')}", seen.projection, 0),
+    }
+
+
+def _dots(seen: PlaneView, solid: float, view: View, explorer: Explorer) -> Dots:
+    opacity = np.minimum(seen.weights / solid, 1)
+    shown = np.flatnonzero(opacity > FAINTEST)
+    shown = shown[np.argsort(opacity[shown], kind="stable")]
+    places, positions = seen.places[shown], seen.positions[shown]
+    if explorer.rows.p == 1:
+        places[:, 1] = 0.1 + 0.8 * (np.sin(positions * 12.9898) * 43758.5453 % 1)
+    colors: Ints | None = None
+    legend: list[str] = []
+    if groups := explorer.labels.get(view.color):
+        colors, legend = groups.codes[positions], groups.names
+    return Dots(places, opacity[shown], positions, colors, legend)
+
+
+def _outline(plane: Plane, window: Window) -> list[Mark]:
+    """The window's contours at one and two widths, and its center."""
+    section = window.root @ plane.directions.T * plane.span
+    center = plane.place(window.center)
+    strengths, axes = np.linalg.eigh(section.T @ section)
+    covariance = (axes / np.maximum(strengths, 1e-4)) @ axes.T  # an unlimited direction runs far off the plot
+    return [
+        ellipse(center, covariance, 1, "window"),
+        ellipse(center, covariance, 2, "faint"),
+        Mark(center, "window", "+"),
+    ]
+
+
+def _fitted_shape(plane: Plane, reading: Reading) -> list[Mark]:
+    fit = reading.shape.fit
+    if reading.location is None:
+        uphill = plane.place(np.array([reading.window.center, reading.mean]))
+        return [Mark(uphill, "fit"), Mark(uphill[1], "fit", "•")] if reading.kind in ("slope", "edge") else []
+    center = plane.place(reading.location)
+    axes: Floats = plane.coordinates @ fit.directions / plane.span[:, None]
+    marks = [Mark(center, "fit", "×")]
+    if reading.kind in ("peak", "sheet"):
+        bell = axes / np.sqrt(np.where(reading.name.curved, 1 - fit.theta, fit.theta))  # type: ignore[arg-type]
+        return [*marks, ellipse(center, bell @ bell.T, 1, "fit")]
+    running = [j for j, axis in enumerate(reading.axes) if axis.verdict not in ("concentrated", "ignored")]
+    return marks + [Mark(center + np.outer([-2, 2], axes[:, j] / np.sqrt(fit.theta[j])), "fit") for j in running[:3]]
+
+
+def _logged(plane: Plane, slab: Window, solid: float, explorer: Explorer, entries: list[Entry]) -> list[Mark]:
+    marks = []
+    for entry in entries:
+        if set(explorer.rows.names) <= entry.location.keys():
+            at = np.array([entry.location[name] for name in explorer.rows.names])
+            opacity = float(np.clip(np.exp(-slab.squared_distance(at) / 2) / solid, 0.35, 1))
+            marks.append(Mark(plane.place(at), "logged", f"{glyph(entry.kind)} {entry.name[:30]}", opacity))
+    return marks

@@ -1,0 +1,122 @@
+"""Lays out the Explore tab and wires its controls."""
+
+from typing import Any
+
+from dash import ALL, Dash, Input, Output, State, html
+from dash.development.base_component import Component
+
+from gw_app.lab.workspace import Workspace
+from gw_app.web.explore import frames, reading_panel, window_panel
+from gw_app.web.explore.controls import control_id, control_values
+from gw_app.web.explore.planes import held_plane
+from gw_app.web.explore.view import View
+from gw_app.web.widgets import button, canvas, in_page
+
+
+def layout() -> list[Component]:
+    window = [
+        html.Div(
+            [
+                html.H2("Window"),
+                html.Span(id="holds", className="quiet", title="The effective number of rows: (Σw)² / Σw²"),
+                button("↶", "Undo (Ctrl+Z)", "icon", id="undo", data_do="undo", aria_label="Undo"),
+                button("↷", "Redo (Ctrl+Shift+Z)", "icon", id="redo", data_do="redo", aria_label="Redo"),
+            ],
+            className="heading",
+        ),
+        html.Div(id="overall-controls"),
+        html.Div(
+            [
+                button("Fit to shape", "Tilt and size the window to match the rows in it", data_edit="fit"),
+                button("Untilt", "Line the window up with the columns again", data_edit="upright"),
+                button("", "Give every row full weight (V = 0)", id="everything", data_edit="everything"),
+            ],
+            className="buttons",
+        ),
+        html.Div(id="column-controls"),
+    ]
+    pictures = [
+        html.Div(id="picture-controls", className="toolbar"),
+        html.Div(
+            [
+                canvas("scatter", "Rows near the plane. Arrow keys move the window", data_moves="", tabIndex=0),
+                window_panel.plot_tools(),
+            ],
+            className="main-picture",
+        ),
+        canvas("slice", "Density in a slice through the window's center", data_moves=""),
+        canvas("projection", "Density of all rows, projected", data_moves=""),
+    ]
+    reading = [
+        html.Div([html.H2("Reading"), html.Span(id="kind", className="badge")], className="heading"),
+        html.Div(
+            [html.P("Opening the data…", id="reading"), html.P(id="support", className="quiet")], className="verdict"
+        ),
+        html.Div(
+            [
+                button("", "Move the window onto what it sees", "primary", id="go", data_edit="go"),
+                button("Look closer", "Center the window on what it sees, and narrow it", data_edit="closer"),
+                button("Log it", "Keep this view in the feature log", id="log-add"),
+            ],
+            className="buttons",
+        ),
+        html.Div(
+            [
+                html.Div(id="axes-chart"),
+                html.Details([html.Summary("The paper's numbers", id="numbers-title"), html.Div(id="numbers")]),
+            ],
+            className="details scroll",
+        ),
+    ]
+    return [
+        html.Div(window, className="panel left"),
+        html.Div(pictures, className="pictures"),
+        html.Div(reading, className="panel right"),
+    ]
+
+
+def register(app: Dash, workspace: Workspace) -> None:
+    frames.register(app.server, workspace)
+    app.clientside_callback(in_page("control"), Input({"edit": ALL, "index": ALL}, "value"), prevent_initial_call=True)
+    app.clientside_callback(in_page("drawn"), Input("column-controls", "children"), prevent_initial_call=True)
+
+    @app.callback(
+        Output("overall-controls", "children"),
+        Output("column-controls", "children"),
+        Output("picture-controls", "children"),
+        Input("source", "data"),
+        State("view", "data"),
+        prevent_initial_call=True,
+    )
+    def draw_controls(_: Any, data: dict[str, Any]) -> tuple[list[Component], ...]:
+        view = View(**data)
+        explorer = workspace.explorer(view.source)
+        values = control_values(view, explorer.rows, held_plane(view, explorer))
+        return (
+            window_panel.overall_controls(values),
+            window_panel.column_controls(explorer, values),
+            window_panel.picture_controls(explorer, values),
+        )
+
+    @app.callback(
+        Output(control_id("axis", 0), "options"),
+        Output(control_id("axis", 1), "options"),
+        Input(control_id("plane"), "value"),
+        State("view", "data"),
+        prevent_initial_call=True,
+    )
+    def offer_axes(plane: Any, data: dict[str, Any]) -> list[list[dict[str, Any]]]:
+        options = window_panel.axis_options(workspace.explorer(View(**data).source), plane)
+        return [[{"value": j, "label": label} for j, label in options]] * 2
+
+    @app.callback(
+        Output("axes-chart", "children"),
+        Output("numbers", "children"),
+        Input("view", "data"),
+        Input("numbers-title", "n_clicks"),
+        prevent_initial_call=True,
+    )
+    def draw_details(data: dict[str, Any], toggles: int | None) -> tuple[Component, list[Component]]:
+        view = View(**data)
+        reading = workspace.explorer(view.source).read(view.window())
+        return reading_panel.axes_chart(reading), reading_panel.paper_numbers(reading) if (toggles or 0) % 2 else []

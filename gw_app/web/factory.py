@@ -1,0 +1,64 @@
+"""Builds the app around a workspace."""
+
+import logging
+
+from dash import Dash, set_props
+from flask import Flask
+from flask.typing import ResponseReturnValue
+from pydantic import ValidationError
+from werkzeug.exceptions import HTTPException
+
+from gw_app.errors import InputError
+from gw_app.lab.workspace import Source, Workspace
+from gw_app.resources import bundled
+from gw_app.web import data_tab, guard, log_strip, shell
+from gw_app.web.explore import tab as explore_tab
+
+PAGE = """<!DOCTYPE html>
+<html lang="en">
+<head>{%metas%}<title>{%title%}</title><link rel="icon" href="assets/icon.svg">{%css%}</head>
+<body>{%app_entry%}<div>{%config%}{%scripts%}{%renderer%}</div></body>
+</html>"""
+
+
+def create_app(workspace: Workspace, start: Source, loopback: bool) -> Dash:
+    """`start` is what a new tab opens on."""
+    server = Flask(__name__, static_folder=None)
+    app = Dash(
+        __name__,
+        server=server,  # type: ignore[arg-type]
+        assets_folder=str(bundled("assets")),
+        title="Gaussian Windows",
+        update_title=None,
+        index_string=PAGE,
+        suppress_callback_exceptions=True,
+        add_log_handler=False,
+        enable_mcp=False,
+        on_error=lambda error: set_props("message", {"data": {"text": explain(error), "error": True}}),
+    )
+    app.layout = shell.layout(start)
+    for part in (shell, explore_tab, data_tab, log_strip):
+        part.register(app, workspace)
+
+    @server.get("/health")
+    def health() -> str:
+        return "OK"
+
+    @server.errorhandler(Exception)
+    def report(error: Exception) -> ResponseReturnValue:
+        if isinstance(error, HTTPException):
+            return {"error": error.description}, error.code or 500
+        return {"error": explain(error)}, 400 if isinstance(error, InputError | ValidationError) else 500
+
+    guard.protect(server, loopback, list(app.csp_hashes()))
+    return app
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        return f"The request's {'.'.join(map(str, first['loc'])) or 'content'} is not valid: {first['msg']}."
+    logging.getLogger("gw").error("Unexpected error", exc_info=error)
+    return "Something went wrong on the server. Its log has the details; your stored work is unharmed."

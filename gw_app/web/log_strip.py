@@ -1,0 +1,130 @@
+"""The feature log, along the bottom of the page."""
+
+import time
+from typing import Any
+
+from dash import ALL, Dash, Input, Output, State, dcc, html, set_props
+from dash.development.base_component import Component
+
+from gw_app.estimator.moves import next_center
+from gw_app.lab.log import LONGEST_NAME, LONGEST_NOTE, Entry
+from gw_app.lab.workspace import Workspace
+from gw_app.web.explore.view import View
+from gw_app.web.widgets import button, clicked, command, glyph
+
+
+def layout() -> html.Footer:
+    editor = html.Div(
+        [
+            html.Label(["Name", dcc.Input(id="entry-name", type="text", maxLength=LONGEST_NAME, autoComplete="off")]),
+            html.Label(["Note", dcc.Textarea(id="entry-note", maxLength=LONGEST_NOTE)]),
+            html.Div(
+                [
+                    button("Save", "Keep the name and note", "primary", id="entry-save"),
+                    button("Cancel", "Leave it as it was", id="entry-cancel"),
+                ],
+                className="buttons",
+            ),
+        ],
+        id="entry-editor",
+        className="popover",
+        hidden=True,
+    )
+    stores = [dcc.Store("log-changed"), dcc.Store("entry-edited"), dcc.Store("entries-deleted", data=[])]
+    undo = button("Undo delete", "Bring back the entry deleted last", id="log-undo", hidden=True)
+    return html.Footer([html.H2("Feature log"), html.Div(id="log"), undo, editor, *stores])
+
+
+def log_changed() -> None:
+    set_props("log-changed", {"data": time.time()})
+    command("repaint")
+
+
+def _card(entry: Entry) -> html.Div:
+    def action(name: str) -> dict[str, Any]:
+        return {"entry": entry.id, "action": name}
+
+    face = [html.Strong(f"{glyph(entry.kind)} {entry.name}"), html.Span(entry.note or entry.summary, className="quiet")]
+    return html.Div(
+        [
+            html.Button(
+                face, id=action("show"), title=f"Return to this view.\n{entry.summary}\n{entry.note}", className="face"
+            ),
+            button("✎", "Name and annotate", "icon", id=action("edit"), aria_label=f"Edit {entry.name}"),
+            button("×", "Delete", "icon", id=action("delete"), aria_label=f"Delete {entry.name}"),
+        ],
+        className="entry",
+    )
+
+
+def register(app: Dash, workspace: Workspace) -> None:
+    log = workspace.log
+
+    @app.callback(
+        Output("log", "children"), Input("source", "data"), Input("log-changed", "data"), prevent_initial_call=True
+    )
+    def draw(source: dict[str, Any], _: float) -> list[Component]:
+        cards: list[Component] = [_card(entry) for entry in log.entries(source["dataset"])]
+        return cards or [
+            html.Span("Nothing yet. “Log it” keeps a view, and a click brings it back.", className="quiet")
+        ]
+
+    @app.callback(Input("log-add", "n_clicks"), State("view", "data"), prevent_initial_call=True)
+    def add(_: int, data: dict[str, Any]) -> None:
+        view = View(**data)
+        reading = workspace.explorer(view.source).read(view.window())
+        at = reading.window.center if reading.location is None else next_center(reading)
+        kind = "view" if reading.kind in ("unresolved", "empty") else reading.kind
+        log.add(
+            view.source.dataset,
+            kind,
+            reading.sentence,
+            dict(zip(reading.columns, at.tolist(), strict=True)),
+            view.model_dump(),
+        )
+        log_changed()
+
+    @app.callback(
+        Input({"entry": ALL, "action": ALL}, "n_clicks"), State("entries-deleted", "data"), prevent_initial_call=True
+    )
+    def act(_: list[int], deleted: list[int]) -> None:
+        pressed = clicked()
+        entry = log.entry(pressed["entry"])
+        if pressed["action"] == "show":
+            command("show", entry.view, tab="explore")
+        elif pressed["action"] == "edit":
+            set_props("entry-edited", {"data": entry.id})
+            set_props("entry-name", {"value": entry.name})
+            set_props("entry-note", {"value": entry.note})
+            set_props("entry-editor", {"hidden": False})
+        else:
+            log.set_deleted(entry.id, True)
+            _remember_deleted([*deleted, entry.id])
+
+    @app.callback(Input("log-undo", "n_clicks"), State("entries-deleted", "data"), prevent_initial_call=True)
+    def undo_delete(_: int, deleted: list[int]) -> None:
+        if deleted:
+            log.set_deleted(deleted[-1], False)
+        _remember_deleted(deleted[:-1])
+
+    @app.callback(
+        Input("entry-save", "n_clicks"),
+        Input("entry-name", "n_submit"),
+        Input("entry-cancel", "n_clicks"),
+        State("entry-edited", "data"),
+        State("entry-name", "value"),
+        State("entry-note", "value"),
+        prevent_initial_call=True,
+    )
+    def close_editor(*values: Any) -> None:
+        entry_id, name, note = values[3:]
+        if clicked() != "entry-cancel":
+            log.describe(entry_id, name or "", note or "")
+            log_changed()
+        set_props("entry-editor", {"hidden": True})
+
+
+def _remember_deleted(entry_ids: list[int]) -> None:
+    set_props("entries-deleted", {"data": entry_ids})
+    set_props("log-undo", {"hidden": not entry_ids})
+    log_changed()

@@ -1,0 +1,101 @@
+"""Pictures described in Python and painted in the page, fast enough to follow the mouse.
+
+Every position is a share of the plot's box, from 0 to 1, so large offsets lose no digits.
+"""
+
+import json
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import Any, Literal
+
+import numpy as np
+from flask import Response
+
+from gw_app.arrays import Floats, Ints
+from gw_app.estimator.wording import figure
+
+Style = Literal["window", "faint", "fit", "logged", "path"]
+
+
+@dataclass(frozen=True)
+class Scale:
+    title: str
+    ticks: list[tuple[float, str]]
+
+    @classmethod
+    def between(cls, title: str, first: float, last: float, count: int = 6, offset: float = 0.0) -> "Scale":
+        """Round ticks for values that run from offset + first to offset + last."""
+        rough = abs(last - first) / count
+        power = 10 ** np.floor(np.log10(rough))
+        step = power * next(factor for factor in (1, 2, 5, 10) if factor * power >= 0.9 * rough)
+        values = step * (np.ceil((offset + min(first, last)) / step) + np.arange(2 * count))
+        places = (values - offset - first) / (last - first)
+        return cls(title, [(float(at), figure(v, step)) for at, v in zip(places, values, strict=True) if 0 <= at <= 1])
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A line through `places`, or with `text`, that text at the one place."""
+
+    places: Floats
+    style: Style
+    text: str = ""
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True)
+class Dots:
+    places: Floats  # (n, 2)
+    opacity: Floats
+    rows: Ints  # positions among the rows in use, for naming a row on hover
+    colors: Ints | None = None  # positions in `legend`; or with no legend, 0 to 255 on the heat scale
+    legend: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Heat:
+    levels: Ints  # (size, size) from 0 to 255, bottom row first
+    bar: Scale
+
+    @classmethod
+    def of(cls, values: Floats, top: float, title: str = "") -> "Heat":
+        """Colors go by the square root of density, which keeps faint structure visible."""
+        top = max(top, 1e-300)
+        ticks = [(0.0, "0"), (0.5, figure(top / 4, top / 40)), (1.0, figure(top, top / 10))]
+        return cls((255 * np.sqrt(np.clip(values / top, 0, 1))).astype(np.uint8), Scale(title, ticks))
+
+
+@dataclass(frozen=True)
+class Picture:
+    x: Scale
+    y: Scale
+    title: str = ""
+    dots: Dots | None = None
+    heat: Heat | None = None
+    marks: list[Mark] = field(default_factory=list)
+
+
+def ellipse(center: Floats, covariance: Floats, radius: float, style: Style) -> Mark:
+    variances, axes = np.linalg.eigh(covariance)
+    angle = np.linspace(0, 2 * np.pi, 73)
+    circle = np.column_stack([np.cos(angle), np.sin(angle)])
+    return Mark(center + radius * (circle * np.sqrt(np.maximum(variances, 0))) @ axes.T, style)
+
+
+def frame_response(content: dict[str, Any]) -> Response:
+    """The length of a JSON header, the header, then the arrays that it points to."""
+    arrays = bytearray()
+
+    def encode(value: Any) -> Any:
+        if is_dataclass(value):
+            return {part.name: getattr(value, part.name) for part in fields(value)}
+        if not isinstance(value, np.ndarray):
+            return value.item()
+        kind = "Float32" if value.dtype.kind == "f" else "Uint8" if value.dtype == np.uint8 else "Uint32"
+        start = len(arrays)
+        arrays.extend((np.clip(value, -1e6, 1e6) if kind == "Float32" else value).astype(kind.lower()).tobytes())
+        arrays.extend(bytes(-len(arrays) % 4))
+        return {"$array": kind, "start": start, "length": value.size}
+
+    header = json.dumps(content, default=encode, allow_nan=False).encode()
+    header += b" " * (-len(header) % 4)
+    return Response(len(header).to_bytes(4, "little") + header + arrays, mimetype="application/octet-stream")

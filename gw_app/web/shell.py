@@ -1,0 +1,50 @@
+"""The frame around the tabs: header, shared state and messages."""
+
+from typing import Any
+
+from dash import Dash, Input, Output, dcc, html
+
+from gw_app.estimator.wording import counted
+from gw_app.lab.workspace import Source, Workspace
+from gw_app.web import data_tab, log_strip
+from gw_app.web.explore import tab as explore_tab
+from gw_app.web.widgets import attributes, button, in_page
+
+TABS = {"explore": ("Explore", explore_tab), "data": ("Data", data_tab)}
+
+
+def layout(start: Source) -> html.Div:
+    header = html.Header(
+        [
+            html.H1("Gaussian Windows"),
+            button("", "Open another data set, or choose columns", "dataset", id="dataset-name", data_tab="data"),
+            html.Nav([html.Button(title, **attributes(data_tab=key)) for key, (title, _) in TABS.items()]),
+            button("◐", "Switch between light and dark", "icon", data_do="theme", aria_label="Light or dark"),
+        ]
+    )
+    panels = [html.Section(tab.layout(), id=f"{key}-tab", className="tab") for key, (_, tab) in TABS.items()]
+    stores = [
+        dcc.Store("start", data=start.model_dump()),
+        dcc.Store("source"),  # the data set on show
+        dcc.Store("view"),  # the Explore tab's view, once the mouse rests
+        dcc.Store("tab"),
+        dcc.Store("command"),  # an edit of the view, asked for by a Python callback
+        dcc.Store("message"),
+    ]
+    toast = html.Div(id="toast", role="status")
+    return html.Div([header, html.Main(panels), log_strip.layout(), toast, html.Div(id="tooltip"), *stores], id="app")
+
+
+def register(app: Dash, workspace: Workspace) -> None:
+    app.clientside_callback(in_page("start"), Input("start", "data"))
+    app.clientside_callback(in_page("command"), Input("command", "data"), prevent_initial_call=True)
+    app.clientside_callback(in_page("message"), Input("message", "data"), prevent_initial_call=True)
+
+    @app.callback(Output("dataset-name", "children"), Input("source", "data"), prevent_initial_call=True)
+    def name_dataset(data: dict[str, Any]) -> list[html.Span]:
+        source = Source(**data)
+        explorer = workspace.explorer(source)
+        size = f"{counted(explorer.n_rows, 'row')} × {len(explorer.columns)}"
+        if left_out := len(explorer.table) - explorer.n_rows:
+            size += f" · {left_out:,} left out"
+        return [html.Span(workspace.datasets.get(source.dataset).name + " ▾"), html.Span(size, className="quiet")]

@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+from hypothesis import settings
+from playwright.sync_api import sync_playwright
+
+import gw_app as gw
+from gw_app.lab.workspace import Source, Workspace
+from gw_app.tables.samples import SAMPLES
+from gw_app.web.factory import create_app
+from tests.browser import App, Server, launch
+
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("GW_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(2027)
+
+
+@pytest.fixture(scope="session")
+def pollen():
+    return gw.Explorer(SAMPLES["pollen"].load())
+
+
+@pytest.fixture(scope="session")
+def word_rows(pollen):
+    """EUREKA's rows: those that lie in the plane that a small central window finds."""
+    reading = pollen.read(gw.Window(np.zeros(5), 0.06 * pollen.table.std()))
+    off_plane = (pollen.table.to_numpy() - reading.mean) @ np.linalg.eigh(reading.covariance)[1][:, :3]
+    rows = set(np.flatnonzero(np.abs(off_plane).max(1) < 0.01))
+    assert len(rows) == 98
+    return rows
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace(tmp_path / "home")
+
+
+@pytest.fixture
+def client(workspace):
+    return create_app(workspace, Source(dataset="pollen"), loopback=True).server.test_client()
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    with sync_playwright() as playwright:
+        yield launch(playwright)
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("served")) as running:
+        yield running
+
+
+@pytest.fixture
+def app(chromium, server):
+    opened = App(chromium, server.url).rest()
+    yield opened
+    opened.page.context.close()
+    assert [error for error in opened.errors if "status of 400" not in error] == []
+    assert [url for url in opened.requests if not url.startswith((server.url, "data:", "blob:"))] == []
