@@ -24,13 +24,60 @@ gw.fetchFrame = async (route, content) => {
   );
 };
 
+function build(description) {
+  if (typeof description === "string") return description;
+  const [tag, attributes, children] = description;
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...children.map(build));
+  return element;
+}
+
+// A control that the user is working is left alone, or it would jump back to a value from an earlier frame.
+gw.showControls = (tab, values, except) => {
+  for (const control of document.querySelectorAll(`#${tab}-tab :is(input, select)[data-edit]`)) {
+    const value = values[`${control.dataset.edit} ${control.dataset.index}`];
+    if (value === undefined || control === except || control.typing) continue;
+    if (control.type === "checkbox") control.checked = value;
+    else if (control.value !== String(value)) control.value = value;
+  }
+};
+
 gw.showFrame = (frame) => {
+  for (const [id, children] of Object.entries(frame.panels ?? {})) {
+    const [panel, described] = [document.getElementById(id), JSON.stringify(children)];
+    if (panel.described === described) continue;
+    const focused = panel.contains(document.activeElement) && document.activeElement.ariaLabel;
+    Object.assign(panel, { described }).replaceChildren(...children.map(build));
+    [...panel.querySelectorAll("[aria-label]")].find((control) => control.ariaLabel === focused)?.focus();
+  }
   for (const [id, picture] of Object.entries(frame.pictures)) gw.paint(document.getElementById(id), picture);
   for (const [id, text] of Object.entries(frame.text ?? {})) {
     const element = document.getElementById(id);
     if (element && element.textContent !== text) element.textContent = text;
   }
 };
+
+// Each tab with live pictures registers the function that takes its edits.
+gw.editors = {};
+gw.send = (control, value) => {
+  const tab = control.closest(".tab").id.replace("-tab", "");
+  gw.editors[tab]({ name: control.dataset.edit, index: Number(control.dataset.index ?? 0), value }, control);
+};
+
+addEventListener("input", ({ target }) => {
+  if (!target.dataset.edit) return;
+  if (target.type === "text") target.typing = true;
+  else gw.send(target, target.type === "checkbox" ? target.checked : target.type === "range" ? target.valueAsNumber : target.value);
+});
+
+addEventListener("change", ({ target }) => {
+  if (!target.typing) return;
+  target.typing = false;
+  gw.send(target, target.value);
+});
+
+addEventListener("focusout", ({ target }) => (target.typing = false));
 
 // `next` gives the request that is waiting, if any. `done` receives each frame, or null after an error.
 gw.Gate = class {

@@ -12,14 +12,6 @@ window.dash_clientside.gw = {
     });
   },
 
-  control() {
-    for (const { prop_id, value } of window.dash_clientside.callback_context.triggered) {
-      if (prop_id.startsWith("{")) gw.controlChanged(JSON.parse(prop_id.slice(0, prop_id.lastIndexOf("."))), value);
-    }
-  },
-
-  drawn: () => void gw.controlsDrawn(),
-
   command({ edit, tab }) {
     if (tab) gw.turnTo(tab);
     gw.edit(edit);

@@ -1,9 +1,8 @@
-// The Explore tab's view: sends edits, keeps the history, and moves the controls once the mouse rests.
+// The Explore tab's view: sends edits, keeps the history, and tells Dash the view once the mouse rests.
 "use strict";
 {
   const REST = 160; // ms without an edit that end a gesture
   const SUMMED = new Set(["grow", "zoom"]); // these add up while they wait; a slider's latest value replaces the rest
-  const shown = new Map(); // each control's value, as the page last set or heard it
   const history = []; // views; `step` is the one on show
   let step = -1;
   let settled = null;
@@ -11,9 +10,9 @@
   let latest = null;
   let resting;
   let pressed = false;
+  let working; // the control behind the latest edit
 
   const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
-  const key = ({ edit, index }) => `${edit} ${index}`;
 
   const gate = new gw.Gate(
     "explore",
@@ -30,6 +29,7 @@
     const reopened = !same(frame.view.source, latest?.view.source);
     latest = frame;
     gw.showFrame(frame);
+    gw.showControls("explore", frame.controls, (pressed || waiting.length) && working);
     showBands();
     if (reopened) settle();
     window.dispatchEvent(new CustomEvent("gw:frame", { detail: frame.view }));
@@ -62,11 +62,7 @@
       gw.set("view", { data: view });
     }
     if (reopened) gw.set("source", { data: view.source });
-    for (const [id, value] of controls) {
-      const stale = !same(shown.get(key(id)), value);
-      shown.set(key(id), value);
-      if (stale && !reopened) gw.set(id, { value });
-    }
+    if (!gate.busy) gw.showControls("explore", controls);
     document.getElementById("undo").disabled = step < 1;
     document.getElementById("redo").disabled = step === history.length - 1;
   }
@@ -80,7 +76,8 @@
     if (history[step + steps]) gw.edit({ name: "show", value: history[(step += steps)] });
   }
 
-  gw.edit = (edit) => {
+  gw.edit = gw.editors.explore = (edit, control) => {
+    working = control;
     const last = waiting.at(-1);
     const continues = last?.name === edit.name && last.index === edit.index && edit.value != null;
     if (continues) last.value = SUMMED.has(edit.name) ? last.value + edit.value : edit.value;
@@ -89,17 +86,10 @@
     gate.run();
   };
 
-  gw.controlChanged = (id, value) => {
-    if (value == null || same(shown.get(key(id)), value)) return;
-    shown.set(key(id), value);
-    gw.edit({ name: id.edit, index: id.index, value });
-  };
-
-  gw.controlsDrawn = () => latest && requestAnimationFrame(showBands);
   gw.view = () => latest?.view;
   gw.undo = () => travel(-1);
   gw.redo = () => travel(1);
 
   addEventListener("pointerdown", () => (settle(), (pressed = true)), true);
-  for (const type of ["pointerup", "pointercancel", "blur"]) addEventListener(type, () => ((pressed = false), rest()), true);
+  for (const type of ["pointerup", "pointercancel", "blur"]) addEventListener(type, () => ((pressed = false), rest()));
 }

@@ -53,10 +53,11 @@
 
   addEventListener("click", (event) => {
     if (event.target.id === "toast") event.target.className = "";
-    const { tab, do: action, edit, index = 0, value } = event.target.closest("button")?.dataset ?? {};
+    const button = event.target.closest("button");
+    const { tab, do: action, edit, value } = button?.dataset ?? {};
     if (tab) gw.turnTo(tab);
-    if (action) gw[action](event.target.closest("button"));
-    if (edit) gw.edit({ name: edit, index: Number(index), value: value && JSON.parse(value) });
+    if (action) gw[action](button);
+    if (edit) gw.send(button, value && JSON.parse(value));
   });
 
   addEventListener("keydown", (event) => {

@@ -15,13 +15,13 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from benchmarks.timing import clustered, header, row, span
 from tests.browser import App, Server, launch
 
-# The page itself moves the pointer on each animation frame: a driver's round trips would set the pace.
+# The page itself moves the slider on each animation frame: a driver's round trips would set the pace.
 DRAG = """async (selector) => {
-    const thumb = document.querySelector(`${selector} [role=slider]`), at = thumb.getBoundingClientRect();
+    const thumb = document.querySelector(`${selector} [role=slider]`);
     const before = frameCount, start = performance.now();
     while (performance.now() - start < 4000) {
-        const clientX = at.x + 7 + 35 * Math.sin((performance.now() - start) / 200);
-        thumb.dispatchEvent(new PointerEvent("pointermove", {bubbles: true, pointerId: 1, clientX, clientY: at.y + 7}));
+        thumb.value = 500 + 200 * Math.sin((performance.now() - start) / 400);
+        thumb.dispatchEvent(new Event("input", {bubbles: true}));
         await new Promise(requestAnimationFrame);
     }
     return (frameCount - before) / ((performance.now() - start) / 1000);
@@ -31,8 +31,10 @@ STEP = """([selector, ours]) => new Promise((done) => {
     const plots = [...document.querySelectorAll(".js-plotly-plot")];
     if (ours) addEventListener("gw:frame", finish, {once: true});
     else Promise.all(plots.map((plot) => new Promise((drawn) => plot.once("plotly_afterplot", drawn)))).then(finish);
+    const thumb = document.querySelector(`${selector} [role=slider]`);
+    if (ours) thumb.stepUp();
     const key = new KeyboardEvent("keydown", {bubbles: true, key: "ArrowRight"});
-    document.querySelector(`${selector} [role=slider]`).dispatchEvent(key);
+    thumb.dispatchEvent(ours ? new Event("input", {bubbles: true}) : key);
 })"""
 
 

@@ -1,8 +1,8 @@
 """The one front door: the page, the command line and Python all come through here."""
 
 import os
-from collections.abc import Hashable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property, lru_cache
 from typing import TypeAlias
 
 import numpy as np
@@ -57,6 +57,7 @@ class Explorer:
         self.notes = [*self.table.attrs.get("notes", []), *selection.notes, *_rank_notes(self.rows)]
         self._complete = selection.complete
         self.sums = SumsCache(self.rows)
+        self._readings = _recent_readings(self.rows, self.sums)
 
     @one_blas_thread()
     def window_at(self, center: ArrayLike, n_eff: float = 200) -> Window:
@@ -66,7 +67,7 @@ class Explorer:
     @one_blas_thread()
     def read(self, window: Window) -> Reading:
         """What lies in the window, and how sure that is."""
-        return read(self.rows, self.sums(window))
+        return self._readings(window)
 
     @one_blas_thread()
     def weights(self, window: Window) -> pd.Series:
@@ -99,6 +100,11 @@ class Explorer:
 
     def __repr__(self) -> str:
         return f"<Explorer of {self.n_rows:,} rows in {listed(self.rows.names)}>"
+
+
+def _recent_readings(rows: Rows, sums: SumsCache) -> Callable[[Window], Reading]:
+    """One frame of the page reads the same window several times."""
+    return lru_cache(4)(lambda window: read(rows, sums(window)))
 
 
 def _as_frame(table: Table) -> pd.DataFrame:

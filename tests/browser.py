@@ -71,8 +71,7 @@ class App:
         return self.rest()
 
     def choose(self, field, option):
-        self.page.locator(f"{field} button").first.click()
-        self.page.get_by_role("option", name=option, exact=True).click()
+        self.page.locator(f"{field} select").first.select_option(label=option)
         return self.rest()
 
     def open_sample(self, title):
@@ -88,11 +87,10 @@ class App:
         return self.rest()
 
     def drag_slider(self, selector, to, steps=8):
-        """Drag a slider's thumb to this share of its length."""
-        thumb = self.page.locator(f"{selector} [role=slider]").bounding_box()
-        track = self.page.locator(f"{selector} .dash-slider-root").bounding_box()
-        y = thumb["y"] + thumb["height"] / 2
-        self.page.mouse.move(thumb["x"] + thumb["width"] / 2, y)
+        """Drag a slider from its middle to this share of its length."""
+        track = self.page.locator(f"{selector} [role=slider]").first.bounding_box()
+        y = track["y"] + track["height"] / 2
+        self.page.mouse.move(track["x"] + track["width"] / 2, y)
         self.page.mouse.down()
         self.page.mouse.move(track["x"] + to * track["width"], y, steps=steps)
         self.page.mouse.up()

@@ -23,7 +23,7 @@ def random_edit(rng, p):
         **dict.fromkeys(["grow", "zoom"], rng.normal()),
         **dict.fromkeys(["everything", "upright", "fit", "go", "closer", "unzoom", "mirror"]),
         "typed-center": str(rng.normal() * 1e4),
-        "ignore": ["on"] * int(rng.integers(2)),
+        "ignore": bool(rng.integers(2)),
         "move": list(rng.random(2)),
         "tilt": int(rng.integers(-95, 95)),
         "plane": rng.choice(["axes", "columns", "components"]),

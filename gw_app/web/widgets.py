@@ -4,8 +4,7 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from dash import ClientsideFunction, ctx, dcc, html, set_props
-from dash.development.base_component import Component
+from dash import ClientsideFunction, ctx, html, set_props
 from dash.exceptions import PreventUpdate
 
 GLYPHS = {"peak": "●", "valley": "▽", "saddle": "⋈", "bar": "▬", "sheet": "▰", "hole": "○", "gap": "∥"}
@@ -28,25 +27,6 @@ def in_page(function: str) -> ClientsideFunction:
 def button(text: str, hint: str, className: str = "", **more: Any) -> html.Button:
     """`hint` is the one-line explanation that shows on hover."""
     return html.Button(text, title=hint, className=className, **attributes(**more))
-
-
-def field(label: str, hint: str, *controls: Component, className: str = "", **more: Any) -> html.Div:
-    return html.Div(
-        [html.Span(label, className="label"), *controls],
-        title=hint,
-        className=f"field {className}",
-        role="group",
-        **attributes(aria_label=label or hint, **more),
-    )
-
-
-def slider(id: Any, value: float, low: float, high: float, step: float = 1) -> dcc.Slider:
-    return dcc.Slider(low, high, step, None, value, id=id, updatemode="drag", allow_direct_input=False, included=False)
-
-
-def choice(id: Any, options: Sequence[tuple[Any, str]], value: Any, **more: Any) -> dcc.Dropdown:
-    listed = [{"value": key, "label": label} for key, label in options]
-    return dcc.Dropdown(listed, value, id=id, clearable=False, searchable=len(listed) > 12, **more)
 
 
 def canvas(id: str, description: str, **more: Any) -> html.Div:

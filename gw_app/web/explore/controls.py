@@ -14,10 +14,6 @@ SLIDER_WIDTHS = np.log([0.02, 10])  # in standard deviations; others can be type
 STRONGEST_FADE = 8.0
 
 
-def control_id(edit: str, index: int = 0) -> dict[str, Any]:
-    return {"edit": edit, "index": index}
-
-
 def center_range(rows: Rows) -> tuple[Floats, Floats]:
     """The ends of the center sliders. Far outliers would leave the bulk no room."""
     return np.maximum(rows.low, rows.median - 6 * rows.scale), np.minimum(rows.high, rows.median + 6 * rows.scale)
@@ -62,7 +58,7 @@ def control_values(view: View, rows: Rows, held: Held) -> dict[tuple[str, int], 
         values["width", j] = width_position(width / rows.scale[j])
         values["typed-center", j] = figure(center, min(width, rows.scale[j]) / 30).replace(",", "")
         values["typed-width", j] = figure(width).replace(",", "")
-        values["ignore", j] = ["on"] * view.ignored[j]
+        values["ignore", j] = view.ignored[j]
     return values
 
 

@@ -1,10 +1,9 @@
 """What each control, button and gesture does to the view."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
-from pydantic import Field
 
 from gw_app.errors import InputError
 from gw_app.estimator.moves import fitted_window, next_center
@@ -12,7 +11,8 @@ from gw_app.estimator.window import Window
 from gw_app.explorer import Explorer
 from gw_app.web.explore.controls import STEPS, center_range, fade_at, overall_size, width_at
 from gw_app.web.explore.planes import as_plane, held_plane
-from gw_app.web.explore.view import WIDTH_RANGE, Frozen, View
+from gw_app.web.explore.view import WIDTH_RANGE, View
+from gw_app.web.live import Edit
 
 Item = TypeVar("Item")
 
@@ -22,18 +22,14 @@ _IN_THE_PLOT = {"move", "tilt", "zoom", "box", "mirror", "fade", "color"}  # the
 _JUMPS = {"plane", "axis", "unzoom", "everything", "go", "closer", "fit"}  # these end a zoom
 
 
-class Edit(Frozen):
-    name: str
-    index: int = Field(default=0, ge=0)
-    value: Any = None
-
-
 def apply(edit: Edit, view: View, explorer: Explorer) -> View:
     if view.held and edit.name not in _IN_THE_PLOT and (edit.name in _JUMPS or not view.held.lasting):
         view = view.but(held=None)
     try:
         return _change_window(edit, view, explorer) or _change_picture(edit, view, explorer)
-    except (TypeError, IndexError):
+    except (TypeError, IndexError, ValueError) as error:
+        if isinstance(error, InputError):
+            raise
         raise InputError(f"{edit.value!r} is not a value for {edit.name}.") from None
 
 
@@ -84,7 +80,7 @@ def _change_picture(edit: Edit, view: View, explorer: Explorer) -> View:
         case "plane":
             return view.but(plane=value, x=0, y=1, mirrored=(False, False))
         case "axis":
-            pair = [view.x, view.y]
+            pair, value = [view.x, view.y], int(value)
             pair = pair[::-1] if value == pair[1 - j] else _replaced(pair, j, value)
             return view.but(x=pair[0], y=pair[1])
         case "mirror":

@@ -10,11 +10,13 @@ from gw_app.estimator.naming import rows_needed
 from gw_app.estimator.reading import Reading
 from gw_app.estimator.wording import counted
 from gw_app.lab.workspace import Source, Workspace
-from gw_app.web.explore.controls import bands, control_id, control_values
-from gw_app.web.explore.edits import Edit, apply
+from gw_app.web.explore import window_panel
+from gw_app.web.explore.controls import bands, control_values
+from gw_app.web.explore.edits import apply
 from gw_app.web.explore.planes import held_plane
 from gw_app.web.explore.scene import scene
-from gw_app.web.explore.view import Frozen, View, opening_view
+from gw_app.web.explore.view import View, opening_view
+from gw_app.web.live import Edit, Frozen
 from gw_app.web.pictures import frame_response
 from gw_app.web.widgets import glyph
 
@@ -49,7 +51,10 @@ def register(server: Flask, workspace: Workspace) -> None:
             view = _edited(workspace, view, edit)
         if view is None:
             raise InputError("Open a data set first.")
-        return frame_response(frame(workspace, view))
+        content = frame(workspace, view)
+        if asked.view is None or asked.view.source != view.source:
+            content["panels"]["column-controls"] = window_panel.column_controls(workspace.explorer(view.source).rows)
+        return frame_response(content)
 
     @server.post("/api/row")
     def row() -> dict[str, Any]:
@@ -93,7 +98,11 @@ def frame(workspace: Workspace, view: View) -> dict[str, Any]:
             "go": _DESTINATIONS.get(reading.kind, "Center on the rows"),
             "everything": "Back to the window" if all(view.ignored) else "See everything",
         },
-        "controls": [(control_id(*key), value) for key, value in control_values(view, explorer.rows, held).items()],
+        "controls": {f"{edit} {j}": value for (edit, j), value in control_values(view, explorer.rows, held).items()},
+        "panels": {
+            "overall-controls": window_panel.overall_controls(),
+            "picture-controls": window_panel.picture_controls(explorer, view.plane),
+        },
         "bands": bands(view, explorer.rows),
     }
 

@@ -2,15 +2,13 @@
 
 from typing import Any
 
-from dash import ALL, Dash, Input, Output, State, html
+from dash import Dash, Input, Output, html
 from dash.development.base_component import Component
 
 from gw_app.lab.workspace import Workspace
 from gw_app.web.explore import frames, reading_panel, window_panel
-from gw_app.web.explore.controls import control_id, control_values
-from gw_app.web.explore.planes import held_plane
 from gw_app.web.explore.view import View
-from gw_app.web.widgets import button, canvas, in_page
+from gw_app.web.widgets import button, canvas
 
 
 def layout() -> list[Component]:
@@ -77,37 +75,6 @@ def layout() -> list[Component]:
 
 def register(app: Dash, workspace: Workspace) -> None:
     frames.register(app.server, workspace)
-    app.clientside_callback(in_page("control"), Input({"edit": ALL, "index": ALL}, "value"), prevent_initial_call=True)
-    app.clientside_callback(in_page("drawn"), Input("column-controls", "children"), prevent_initial_call=True)
-
-    @app.callback(
-        Output("overall-controls", "children"),
-        Output("column-controls", "children"),
-        Output("picture-controls", "children"),
-        Input("source", "data"),
-        State("view", "data"),
-        prevent_initial_call=True,
-    )
-    def draw_controls(_: Any, data: dict[str, Any]) -> tuple[list[Component], ...]:
-        view = View(**data)
-        explorer = workspace.explorer(view.source)
-        values = control_values(view, explorer.rows, held_plane(view, explorer))
-        return (
-            window_panel.overall_controls(values),
-            window_panel.column_controls(explorer, values),
-            window_panel.picture_controls(explorer, values),
-        )
-
-    @app.callback(
-        Output(control_id("axis", 0), "options"),
-        Output(control_id("axis", 1), "options"),
-        Input(control_id("plane"), "value"),
-        State("view", "data"),
-        prevent_initial_call=True,
-    )
-    def offer_axes(plane: Any, data: dict[str, Any]) -> list[list[dict[str, Any]]]:
-        options = window_panel.axis_options(workspace.explorer(View(**data).source), plane)
-        return [[{"value": j, "label": label} for j, label in options]] * 2
 
     @app.callback(
         Output("axes-chart", "children"),

@@ -1,27 +1,21 @@
 """The Explore tab's whole state. It lives in the browser, and log entries store it."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from gw_app.errors import InputError
 from gw_app.estimator.window import Window
 from gw_app.explorer import Explorer
 from gw_app.lab.workspace import Source
+from gw_app.web.live import Frozen
 
 Matrix = list[list[float]]
 PlaneKind = Literal["axes", "columns", "components"]
 
 WIDTH_RANGE = (1e-6, 1e4)  # in standard deviations
 LEAST_TILT_VARIANCE = 1e-12  # keeps the correlation matrix safely positive definite
-
-
-class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-    def but(self, **changes: Any) -> Self:
-        return type(self)(**dict(self) | changes)
 
 
 class Held(Frozen):

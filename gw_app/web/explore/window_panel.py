@@ -1,97 +1,76 @@
 """The controls that place and shape the window, and those that choose the picture."""
 
-from typing import Any
 from urllib.parse import quote
 
 import numpy as np
-from dash import dcc, html
-from dash.development.base_component import Component
+from dash import html
 
 from gw_app.arrays import Floats
+from gw_app.estimator.rows import Rows
 from gw_app.explorer import Explorer
-from gw_app.web.explore.controls import STEPS, center_range, control_id
+from gw_app.web.explore.controls import STEPS, center_range
 from gw_app.web.explore.view import PlaneKind
-from gw_app.web.widgets import attributes, button, choice, field, slider
-
-Values = dict[tuple[str, int], Any]
+from gw_app.web.live import Element, control, element, labelled, menu, slider
+from gw_app.web.widgets import attributes, button
 
 HISTOGRAM_BINS = 48
 PLANES = [("axes", "Local axes"), ("columns", "Two columns"), ("components", "Principal components")]
 
 
-def _slider(values: Values, name: str, index: int = 0, low: int = 0, high: int = STEPS) -> dcc.Slider:
-    return slider(control_id(name, index), values[name, index], low, high)
-
-
-def overall_controls(values: Values) -> list[Component]:
+def overall_controls() -> list[Element]:
     return [
-        field("size", "Widen or narrow the window in every column at once", _slider(values, "size"), id="size"),
-        field("tilt", "Lean the window within the plane in view", _slider(values, "tilt", 0, -95, 95), id="tilt"),
+        labelled(
+            "size", "Widen or narrow the window in every column at once", slider("size", 0, "size", 0, STEPS), id="size"
+        ),
+        labelled("tilt", "Lean the window within the plane in view", slider("tilt", 0, "tilt", -95, 95), id="tilt"),
     ]
 
 
-def column_controls(explorer: Explorer, values: Values) -> list[Component]:
-    rows = explorer.rows
-
-    def line(part: str, hint: str, j: int, *behind: Component) -> html.Div:
-        track = html.Div([*behind, _slider(values, part, j)], className="track", **{f"data-{part}": rows.names[j]})  # type: ignore[arg-type]
-        typed = dcc.Input(
-            values[f"typed-{part}", j], "text", True, id=control_id(f"typed-{part}", j), autoComplete="off"
+def column_controls(rows: Rows) -> list[Element]:
+    def line(part: str, hint: str, j: int, *behind: Element) -> Element:
+        name = f"{part} of {rows.names[j]}"
+        track = element(
+            "div", *behind, slider(part, j, name, 0, STEPS), class_="track", **{f"data_{part}": rows.names[j]}
         )
-        return field(part, f"{hint} {rows.names[j]}", track, typed, className=part)
+        return labelled(
+            part, f"{hint} {rows.names[j]}", track, control("text", f"typed-{part}", j, f"typed {name}"), class_=part
+        )
 
-    def column(j: int, low: float, high: float) -> html.Div:
-        ignore = dcc.Checklist({"on": "ignore"}, values["ignore", j], id=control_id("ignore", j))
-        mask = {"maskImage": _histogram(rows.typical[:, j], low, high, rows.step[j])}
-        return html.Div(
-            [
-                html.Div(
-                    [
-                        html.H3(rows.names[j], title=rows.names[j]),
-                        field("", "Let every value of this column through", ignore),
-                    ]
-                ),
-                line("center", "Where the window sits along", j, html.Div(className="histogram", style=mask)),
-                line("width", "The window's standard deviation along", j),
-            ],
-            className="column",
+    def column(j: int, low: float, high: float) -> Element:
+        name, mask = rows.names[j], _histogram(rows.typical[:, j], low, high, rows.step[j])
+        box = control("checkbox", "ignore", j, f"ignore {name}")
+        ignore = element("label", box, "ignore", title="Ignore this column: let all of its values through")
+        return element(
+            "div",
+            element("div", element("h3", name, title=name), ignore),
+            line(
+                "center",
+                "Where the window sits along",
+                j,
+                element("div", class_="histogram", style=f"mask-image: {mask}"),
+            ),
+            line("width", "The window's standard deviation along", j),
+            class_="column",
         )
 
     return [column(j, low, high) for j, (low, high) in enumerate(zip(*center_range(rows), strict=True))]
 
 
-def axis_options(explorer: Explorer, plane: PlaneKind) -> list[tuple[int, str]]:
-    rows = explorer.rows
-    if plane == "columns":
-        return list(enumerate(rows.names))
-    return [(j, f"{'axis' if plane == 'axes' else 'PC'} {j + 1}") for j in range(max(2, rows.free.sum()))]
-
-
-def picture_controls(explorer: Explorer, values: Values) -> list[Component]:
-    axes = axis_options(explorer, values["plane", 0])
+def picture_controls(explorer: Explorer, plane: PlaneKind) -> list[Element]:
+    axes = list(enumerate(explorer.rows.names))
+    if plane != "columns":
+        axes = [(j, f"{'axis' if plane == 'axes' else 'PC'} {j + 1}") for j in range(max(2, explorer.rows.free.sum()))]
     colors = [("", "nothing"), *((name, name) for name in explorer.labels)]
+    color = labelled("color", "Color the rows by a label", menu("color", 0, "color", colors), id="color")
+    fade = slider("fade", 0, "fade", 0, STEPS)
     return [
-        field(
-            "",
-            "The plane to look at. It passes through the window's center",
-            choice(control_id("plane"), PLANES, values["plane", 0]),
-            id="plane",
+        labelled(
+            "", "The plane to look at, through the window's center", menu("plane", 0, "plane", PLANES), id="plane"
         ),
-        field("x", "The horizontal axis", choice(control_id("axis", 0), axes, values["axis", 0]), id="x-axis"),
-        field("y", "The vertical axis", choice(control_id("axis", 1), axes, values["axis", 1]), id="y-axis"),
-        field(
-            "color",
-            "Color the rows by a label",
-            choice(control_id("color"), colors, values["color", 0]),
-            id="color",
-            hidden=len(colors) == 1,
-        ),
-        field(
-            "fade",
-            "How fast rows fade with distance from the plane. It also thins the slice",
-            _slider(values, "fade"),
-            id="fade",
-        ),
+        labelled("x", "The horizontal axis", menu("axis", 0, "horizontal axis", axes), id="x-axis"),
+        labelled("y", "The vertical axis", menu("axis", 1, "vertical axis", axes), id="y-axis"),
+        *([color] if len(colors) > 1 else []),
+        labelled("fade", "How fast rows fade with distance from the plane. It also thins the slice", fade, id="fade"),
     ]
 
 
