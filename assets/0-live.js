@@ -4,11 +4,36 @@ const gw = (window.gw = {});
 
 gw.set = (id, props) => window.dash_clientside.set_props(id, props);
 
+// The server answers 202 while long work runs. Show its progress, and ask again.
+const jobs = new Map();
+gw.await = async ({ job, share, doing }, again) => {
+  if (jobs.get(job) === "cancelled") throw new Error("Stopped.");
+  const asking = {};
+  jobs.set(job, asking);
+  document.getElementById("doing").textContent = doing;
+  document.getElementById("done").value = share;
+  document.getElementById("progress").classList.add("shown");
+  try {
+    return await again();
+  } finally {
+    if (jobs.get(job) === asking) jobs.delete(job);
+    if (![...jobs.values()].some((state) => state !== "cancelled")) document.getElementById("progress").classList.remove("shown");
+  }
+};
+
+gw.cancel = () => {
+  for (const job of jobs.keys()) {
+    jobs.set(job, "cancelled");
+    gw.post("cancel", { job });
+  }
+};
+
 gw.post = async (route, content) => {
   const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(content) };
   const response = await fetch(`api/${route}`, options).catch(() => {
     throw new Error("The server does not answer. Is it still running?");
   });
+  if (response.status === 202) return gw.await(await response.json(), () => gw.post(route, content));
   if (response.ok) return response;
   const reply = await response.json().catch(() => ({}));
   throw new Error(reply.error ?? `The server answered ${response.status}.`);
@@ -51,7 +76,12 @@ gw.showFrame = (frame) => {
     Object.assign(panel, { described }).replaceChildren(...children.map(build));
     [...panel.querySelectorAll("[aria-label]")].find((control) => control.ariaLabel === focused)?.focus();
   }
-  for (const [id, picture] of Object.entries(frame.pictures)) gw.paint(document.getElementById(id), picture);
+  for (const [id, picture] of Object.entries(frame.pictures ?? {})) gw.paint(document.getElementById(id), picture);
+  for (const [id, figure] of Object.entries(frame.figures ?? {})) {
+    const [holder, described] = [document.getElementById(id), JSON.stringify(figure)];
+    if (holder?.described !== described) gw.set(id, { figure });
+    if (holder) holder.described = described;
+  }
   for (const [id, text] of Object.entries(frame.text ?? {})) {
     const element = document.getElementById(id);
     if (element && element.textContent !== text) element.textContent = text;
@@ -81,6 +111,7 @@ addEventListener("focusout", ({ target }) => (target.typing = false));
 
 // `next` gives the request that is waiting, if any. `done` receives each frame, or null after an error.
 gw.Gate = class {
+  static working = 0;
   busy = false;
 
   constructor(route, next, done) {
@@ -90,17 +121,19 @@ gw.Gate = class {
   async run() {
     if (this.busy) return;
     this.busy = true;
+    document.body.ariaBusy = ++gw.Gate.working > 0;
     for (let request; (request = this.next()); ) {
       const slow = setTimeout(() => document.body.classList.add("busy"), 300);
       try {
         this.done(await gw.fetchFrame(this.route, request), request);
       } catch (error) {
         gw.say(error.message, true);
-        this.done(null, request);
+        this.done(null, request, error.message);
       }
       clearTimeout(slow);
       document.body.classList.remove("busy");
     }
     this.busy = false;
+    document.body.ariaBusy = --gw.Gate.working > 0;
   }
 };

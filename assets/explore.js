@@ -31,7 +31,7 @@
     gw.showFrame(frame);
     gw.showControls("explore", frame.controls, (pressed || waiting.length) && working);
     showBands();
-    if (reopened) settle();
+    if (reopened) (settle(), gw.turnTo());
     window.dispatchEvent(new CustomEvent("gw:frame", { detail: frame.view }));
   }
 
@@ -86,6 +86,10 @@
     gate.run();
   };
 
+  gw.restedView = async () => {
+    while (gate.busy) await new Promise(requestAnimationFrame);
+    return latest.view;
+  };
   gw.view = () => latest?.view;
   gw.undo = () => travel(-1);
   gw.redo = () => travel(1);

@@ -8,14 +8,16 @@
     faint: { color: "window", width: 1, dash: [4, 4] },
     fit: { color: "fit", width: 1.8 },
     path: { color: "fit", width: 2.5 },
+    trail: { color: "ink", width: 1.2, dash: [3, 3] },
     logged: { color: "ink", width: 1 },
   };
+  const NO_COLOR = 255;
   let theme;
 
   function readTheme() {
     const style = getComputedStyle(document.documentElement);
     const colors = {};
-    for (const name of ["ink", "quiet", "line", "surface", "dot", "window", "fit", "font", "palette", "heat"]) {
+    for (const name of ["ink", "quiet", "line", "surface", "dot", "faint", "window", "fit", "font", "palette", "heat"]) {
       colors[name] = style.getPropertyValue(`--${name}`).trim();
     }
     const strip = new OffscreenCanvas(256, 1).getContext("2d");
@@ -82,14 +84,16 @@
     text(pen, bar.title, left + 18, box.y(0.26), "center", theme.quiet, 0, -Math.PI / 2);
   }
 
-  function drawDots(pen, box, { places, opacity, colors, legend }) {
+  function drawDots(pen, box, { places, opacity, colors }) {
     const ink = opacity.reduce((sum, value) => sum + value, 0);
     const radius = Math.min(3, Math.max(1.1, Math.sqrt((box.width * box.height) / (ink + 1)) / 11));
-    const palette = legend.length ? theme.palette : theme.heatColors;
     let current = -1;
     pen.fillStyle = theme.dot;
     for (let n = 0; n < opacity.length; n++) {
-      if (colors && colors[n] !== current) pen.fillStyle = palette[(current = colors[n]) % palette.length];
+      if (colors && colors[n] !== current) {
+        current = colors[n];
+        pen.fillStyle = current === NO_COLOR ? theme.faint : theme.palette[current % theme.palette.length];
+      }
       pen.globalAlpha = 0.9 * opacity[n];
       const [x, y] = [box.x(places[2 * n]), box.y(places[2 * n + 1])];
       if (opacity.length > 2500 && (radius < 1.6 || opacity[n] < 0.2)) {
@@ -118,20 +122,22 @@
     pen.globalAlpha = opacity;
     if (words) {
       const single = [...words].length === 1;
-      const [x, y] = [box.x(places[0]) - (single ? 0 : 5), box.y(places[1])];
       pen.font = `600 ${single ? 17 : 12}px ${theme.font}`;
       Object.assign(pen, { textAlign: single ? "center" : "left", strokeStyle: theme.surface, lineWidth: 3 });
       pen.setLineDash([]);
-      pen.strokeText(words, x, y);
       pen.fillStyle = theme[color];
-      pen.fillText(words, x, y);
+      for (let n = 0; n < places.length; n += 2) {
+        const [x, y] = [box.x(places[n]) - (single ? 0 : 5), box.y(places[n + 1])];
+        pen.strokeText(words, x, y);
+        pen.fillText(words, x, y);
+      }
       return;
     }
-    Object.assign(pen, { strokeStyle: theme[color], lineWidth: width });
     pen.setLineDash(dash);
     pen.beginPath();
     for (let n = 0; n < places.length; n += 2) pen.lineTo(box.x(places[n]), box.y(places[n + 1]));
-    pen.stroke();
+    if (!dash.length) Object.assign(pen, { strokeStyle: theme.surface, lineWidth: width + 1.6 }).stroke(); // stands out among dots
+    Object.assign(pen, { strokeStyle: theme[color], lineWidth: width }).stroke();
   }
 
   function draw(canvas, picture, width, height, density) {
@@ -146,7 +152,7 @@
     const widest = (labels) => Math.max(0, ...labels.map((label) => pen.measureText(label).width));
     const legend = picture.dots?.legend ?? [];
     const colorBar = picture.heat?.bar.ticks.length ? 62 : 0;
-    const right = colorBar || (legend.length ? Math.min(130, widest(legend) + 30) : 10);
+    const right = colorBar || (legend.length ? Math.min(140, widest(legend) + 30) : 10);
     const left = Math.max(50, 24 + widest(picture.y.ticks.map(([, label]) => label)));
     const top = picture.title ? 22 : 8;
     const box = { left, top, right, width: width - left - right, height: height - top - 36 };

@@ -50,6 +50,15 @@
     follow(event);
   });
 
+  addEventListener("click", (event) => {
+    const { box, picture } = (event.target.matches?.("canvas[data-edit]") && gw.painted(event.target)) || {};
+    if (!box) return;
+    const [x, y] = place(event.target, event);
+    const away = ({ places }) => Math.hypot((places[0] - x) * box.width, (places[1] - y) * box.height);
+    const [nearest] = picture.marks.filter((mark) => mark.pick !== null && away(mark) < 30).sort((a, b) => away(a) - away(b));
+    if (nearest) gw.send(event.target, nearest.pick);
+  });
+
   addEventListener("pointermove", (event) => {
     clearTimeout(hovering);
     hovering = null;

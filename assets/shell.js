@@ -1,4 +1,4 @@
-// Tabs, theme, messages, uploads and shortcuts.
+// Theme, messages, uploads and shortcuts.
 "use strict";
 {
   const root = document.documentElement;
@@ -9,12 +9,6 @@
     Object.assign(toast, { textContent: text, className: error ? "shown error" : "shown" });
     clearTimeout(fading);
     fading = setTimeout(() => (toast.className = ""), error ? 12000 : 4000);
-  };
-
-  gw.turnTo = (tab) => {
-    document.querySelectorAll(".tab").forEach((panel) => panel.classList.toggle("shown", panel.id === `${tab}-tab`));
-    document.querySelectorAll("nav button").forEach((button) => (button.ariaCurrent = button.dataset.tab === tab));
-    gw.set("tab", { data: tab });
   };
 
   gw.theme = () => {

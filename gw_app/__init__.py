@@ -8,13 +8,15 @@ if TYPE_CHECKING:
     from gw_app.estimator.reading import Reading
     from gw_app.estimator.window import Window
     from gw_app.explorer import Explorer
+    from gw_app.structure.feature import Feature
     from gw_app.tables.readers import read_table
 
-__all__ = ["Explorer", "InputError", "Reading", "Window", "read_table"]
+__all__ = ["Explorer", "Feature", "InputError", "Reading", "Window", "read_table"]
 
 # Imported on first use, so that `gw --help` does not wait for pandas and Numba.
 _HOMES = {
     "Explorer": "explorer",
+    "Feature": "structure.feature",
     "InputError": "errors",
     "Reading": "estimator.reading",
     "Window": "estimator.window",

@@ -1,15 +1,24 @@
 """The `gw` command. Heavy imports wait until a command needs them."""
 
 import argparse
+import io
+import json
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gw_app.errors import InputError
+
+if TYPE_CHECKING:
+    from gw_app.explorer import Explorer
+    from gw_app.structure.feature import Feature
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # column names may be in any script
     try:
         options.run(options)
     except InputError as error:
@@ -30,7 +39,56 @@ def _parser() -> argparse.ArgumentParser:
     serve.add_argument("--port", type=int, help="default: 8050, or a free port if that one is taken")
     serve.add_argument("--no-browser", action="store_true", help="do not open a browser")
     serve.set_defaults(run=_serve)
+
+    survey = commands.add_parser("survey", help="list a table's peaks, bars, sheets and saddles")
+    _add_table_options(survey)
+    survey.add_argument("--json", action="store_true", help="print a JSON list")
+    survey.set_defaults(run=_survey)
     return parser
+
+
+def _add_table_options(command: argparse.ArgumentParser) -> None:
+    command.add_argument("file", type=Path, metavar="FILE")
+    command.add_argument(
+        "--columns", nargs="+", metavar="NAME", help="separated by spaces or commas (default: all usable)"
+    )
+    command.add_argument("--label", metavar="NAME", help="the column of groups")
+    command.add_argument("--id", metavar="NAME", help="the column that identifies rows")
+    command.add_argument("--seed", type=int, default=0, help="for every random step (default: 0)")
+
+
+def _open(options: argparse.Namespace) -> "Explorer":
+    from gw_app.explorer import Explorer
+    from gw_app.tables.readers import read_table
+
+    table = read_table(options.file)
+    columns = options.columns and [
+        name for given in options.columns for name in ([given] if given in table.columns else given.split(",")) if name
+    ]
+    explorer = Explorer(table, columns, options.label, options.id, options.seed)
+    for note in explorer.notes:
+        print(note, file=sys.stderr)
+    return explorer
+
+
+def _print_features(explorer: "Explorer", features: list["Feature"], account: str, as_json: bool) -> None:
+    from gw_app.structure.describe import feature_listing
+    from gw_app.structure.feature import as_records
+
+    print(
+        json.dumps(as_records(features), allow_nan=False)
+        if as_json
+        else f"{account}\n\n{feature_listing(explorer.rows, features)}".rstrip()
+    )
+
+
+def _survey(options: argparse.Namespace) -> None:
+    explorer = _open(options)
+    _print_features(explorer, explorer.survey(), explorer.describe(), options.json)
+    if options.label and not options.json:
+        for group, summary in explorer.check_clustering()["summary"].items():
+            print(f"\n{group}: {summary}", end="")
+        print()
 
 
 def _serve(options: argparse.Namespace) -> None:

@@ -18,6 +18,16 @@ from gw_app.estimator.sums import SumsCache
 from gw_app.estimator.threads import one_blas_thread
 from gw_app.estimator.window import Window
 from gw_app.estimator.wording import listed
+from gw_app.progress import Progress, silent
+from gw_app.structure.climb import climb
+from gw_app.structure.clustering import check_groups
+from gw_app.structure.describe import describe_survey
+from gw_app.structure.feature import Feature
+from gw_app.structure.fine import FineStructure, fine_structure
+from gw_app.structure.stability import Stability, stability
+from gw_app.structure.study import Study
+from gw_app.structure.survey import survey
+from gw_app.structure.trace import trace
 from gw_app.tables.labels import Groups, could_be_label
 from gw_app.tables.readers import read_table
 from gw_app.tables.selection import find_column, select
@@ -57,6 +67,7 @@ class Explorer:
         self.notes = [*self.table.attrs.get("notes", []), *selection.notes, *_rank_notes(self.rows)]
         self._complete = selection.complete
         self.sums = SumsCache(self.rows)
+        self._surveyed: list[Feature] | None = None
         self._readings = _recent_readings(self.rows, self.sums)
 
     @one_blas_thread()
@@ -75,6 +86,79 @@ class Explorer:
         exponent = self.rows.squared_distances(window)
         exponent *= -0.5
         return self._per_row(np.exp(exponent, out=exponent), "weight")
+
+    @one_blas_thread()
+    def climb(self, window: Window, progress: Progress = silent) -> Feature:
+        """The peak, saddle or valley that the window leads to."""
+        return climb(self.study, window, progress)
+
+    @one_blas_thread()
+    def trace(self, window: Window, progress: Progress = silent) -> Feature:
+        """The bar or sheet through the window, followed out."""
+        return trace(self.study, window, progress)
+
+    @one_blas_thread()
+    def survey(self, progress: Progress = silent) -> list[Feature]:
+        """Peaks, bars and sheets, most notable first, then the saddles between the peaks."""
+        if self._surveyed is None:
+            self._surveyed = survey(self.study, progress)
+        return list(self._surveyed)
+
+    @one_blas_thread()
+    def fine_structure(self, window: Window) -> FineStructure:
+        """Where smaller windows disagree with this window's fit."""
+        return fine_structure(self.read(window), self.study.rng(6))
+
+    @one_blas_thread()
+    def stability(self, window: Window, progress: Progress = silent) -> Stability:
+        """The names that nearby windows of other sizes give."""
+        return stability(self.study, window, progress)
+
+    @one_blas_thread()
+    def check_clustering(self, label: Hashable | None = None, progress: Progress = silent) -> pd.DataFrame:
+        """Of each group: is it one peak, several, a bar, or part of its neighbor?"""
+        groups = self.groups(label)
+        verdicts = check_groups(self.study, groups.codes, groups.labelled, progress)
+        return pd.DataFrame(verdicts, pd.Index(groups.labelled, name="group"))
+
+    def makeup(self, feature: Feature, label: Hashable | None = None) -> pd.DataFrame:
+        """How many of a feature's rows each group holds, and what share that is of the feature and of the group."""
+        groups = self.groups(label)
+        rows = np.bincount(groups.codes, self.members(feature).to_numpy()[self._complete], len(groups.names))
+        shares = {
+            "rows": rows,
+            "of feature": rows / max(rows.sum(), 1e-300),
+            "of group": rows / np.bincount(groups.codes),
+        }
+        return pd.DataFrame(shares, pd.Index(groups.names, name="group")).sort_values("rows", ascending=False)
+
+    def groups(self, label: Hashable | None = None) -> Groups:
+        """The groups of this column, or by default of `self.label`, over the rows in use."""
+        name = self.label if label is None else find_column(self.table, label)
+        if name is None:
+            raise InputError("This needs a label: name the column that holds each row's group.")
+        if str(name) not in self.labels:
+            raise InputError(f"{name} cannot be a label: it has a single value, or too many different ones.")
+        return self.labels[str(name)]
+
+    def describe(self) -> str:
+        """The survey as a short paragraph."""
+        return describe_survey(self.rows, self.survey())
+
+    @one_blas_thread()
+    def members(self, feature: Feature) -> pd.Series:
+        """Each row's probability of belonging to a peak, bar or sheet. Rows that were left out have NaN."""
+        if feature.membership is None:
+            raise InputError(
+                f"This {feature.kind} has no rows of its own. weights(feature.window) gives the rows around it."
+            )
+        if feature.membership.space.rows.names != self.rows.names:
+            raise InputError("This feature was found in other columns than the ones in use here.")
+        return self._per_row(feature.membership.of_all(self.rows), "member")
+
+    @cached_property
+    def study(self) -> Study:
+        return Study(self.rows, self.seed)
 
     @cached_property
     def labels(self) -> dict[str, Groups]:

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 APP = Path(__file__).parent.parent / "app.py"
+WORKING = ".moving, [aria-busy=true], [data-dash-is-loading=true]"
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
@@ -55,7 +56,7 @@ class App:
         quiet = 0
         while quiet < 4:
             self.page.wait_for_timeout(50)
-            busy = self.page.evaluate("!!document.querySelector('.moving, .busy, [data-dash-is-loading=true]')")
+            busy = self.page.evaluate("working => !!document.querySelector(working)", WORKING)
             quiet = 0 if busy else quiet + 1
         return self
 
@@ -77,6 +78,12 @@ class App:
     def open_sample(self, title):
         self.page.locator("nav [data-tab=data]").click()
         return self.press(title, exact=False)
+
+    def use_columns(self, *names):
+        self.page.locator("nav [data-tab=data]").click()
+        for option in self.page.locator("#columns label").all():
+            option.locator("input").set_checked(option.inner_text().strip() in names)
+        return self.press("Use these columns")
 
     def upload(self, path):
         self.page.locator("nav [data-tab=data]").click()

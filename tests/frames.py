@@ -5,6 +5,8 @@ import json
 
 def frame(client, route="explore", **content):
     reply = client.post(f"/api/{route}", json=content)
+    while reply.status_code == 202:
+        reply = client.post(f"/api/{route}", json=content)
     if reply.status_code != 200:
         return reply.json
     return json.loads(reply.data[4 : 4 + int.from_bytes(reply.data[:4], "little")])

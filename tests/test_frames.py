@@ -22,6 +22,9 @@ def random_edit(rng, p):
         **dict.fromkeys(["center", "width", "size", "fade"], int(rng.choice([0, 300, 600, 1000]))),
         **dict.fromkeys(["grow", "zoom"], rng.normal()),
         **dict.fromkeys(["everything", "upright", "fit", "go", "closer", "unzoom", "mirror"]),
+        **dict.fromkeys(["climb", "trace", "fine", "stability", "dismiss", "spot"]),
+        "ride": 400,
+        "step": 1,
         "typed-center": str(rng.normal() * 1e4),
         "ignore": bool(rng.integers(2)),
         "move": list(rng.random(2)),
@@ -43,6 +46,15 @@ def test_no_run_of_edits_crashes_or_shows_nan(case, client, rng):
         assert "went wrong" not in reply.get("error", "")
         assert "nan" not in str([reply.get("text"), reply.get("controls")])
         view = reply.get("view", view)
+
+
+@pytest.mark.parametrize("tab", ["survey"])
+@pytest.mark.parametrize("case", AWKWARD)
+def test_every_tab_copes_with_awkward_tables(case, tab, client, rng):
+    source = {"dataset": uploaded(client, pd.DataFrame(AWKWARD[case](rng)).add_prefix("c"))}
+    reply = frame(client, tab, source=source, state={"selected": 0})
+    assert "went wrong" not in reply.get("error", "")
+    assert "nan" not in str([reply.get("text"), reply.get("panels")])
 
 
 def test_tilting_leans_the_window_and_keeps_its_widths(client):

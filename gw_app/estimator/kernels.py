@@ -32,7 +32,7 @@ def decay(x: float) -> float:
 
 
 @compiled
-def _center(tiles: Floats, t: int, anchor: Floats, offsets: Floats) -> None:
+def center_tile(tiles: Floats, t: int, anchor: Floats, offsets: Floats) -> None:
     one = spread(1.0)
     for j in range(len(anchor)):
         origin = spread(-anchor[j])
@@ -55,7 +55,7 @@ def _map_pair(offsets: Floats, affine: Floats, j: int, first: int, stop: int, i:
 
 
 @compiled
-def _distances(offsets: Floats, root: Floats, spans: Ints, tiles: Floats, t: int, n_rows: int, out: Floats) -> None:
+def tile_distances(offsets: Floats, root: Floats, spans: Ints, tiles: Floats, t: int, n_rows: int, out: Floats) -> None:
     """out = |root(offsets)|², and infinity past the last row. Fetches the next tile meanwhile."""
     p = tiles.shape[1]
     for i in range(0, TILE, 4 * LANES):
@@ -74,9 +74,20 @@ def _distances(offsets: Floats, root: Floats, spans: Ints, tiles: Floats, t: int
 
 
 @compiled
-def _add_products(values: Floats, size: int, sums: Floats) -> None:
-    """Add values @ values.T to `sums`, one sum per lane, in the blocks on and above the diagonal."""
-    one = spread(1.0)
+def padded(p: int) -> int:
+    """Room for p columns and a column of ones, in whole groups."""
+    return (p + GROUP) // GROUP * GROUP
+
+
+@compiled
+def add_weighted(values: Floats, roots: Floats, p: int, sums: Floats) -> None:
+    """Add the products of (values, 1), weighted by roots², to `sums`: one sum per lane. Overwrites `values`."""
+    size, zero, one = padded(p), spread(0.0), spread(1.0)
+    for i in range(0, TILE, LANES):
+        factor = load(roots, i)
+        for j in range(p):
+            store(values, j * PITCH + i, fma(load(values, j * PITCH + i), factor, zero))
+        store(values, p * PITCH + i, factor)
     for j in range(0, size, GROUP):
         for k in range(j, size, GROUP):
             s00 = s01 = s02 = s10 = s11 = s12 = s20 = s21 = s22 = spread(0.0)
@@ -90,6 +101,18 @@ def _add_products(values: Floats, size: int, sums: Floats) -> None:
             for n, total in enumerate((s00, s01, s02, s10, s11, s12, s20, s21, s22)):
                 at = ((j + n // GROUP) * size + k + n % GROUP) * LANES
                 store(sums, at, fma(total, one, load(sums, at)))
+
+
+@compiled
+def products_from(sums: Floats, p: int) -> Floats:
+    """The symmetric matrix that `add_weighted` has been summing."""
+    products = np.zeros((p + 1, p + 1))
+    for j in range(p + 1):
+        for k in range(j, p + 1):
+            for lane in range(LANES):
+                products[j, k] += sums[(j * padded(p) + k) * LANES + lane]
+            products[k, j] = products[j, k]
+    return products
 
 
 @compiled
@@ -178,19 +201,18 @@ def block_sums(
 ) -> tuple[float, Floats, float, Floats, Ints]:
     """The weighted sums over tiles start to stop, with weights relative to the nearest row's.
 
-    Returns the nearest row's squared distance, the upper triangle of the products of
+    Returns the nearest row's squared distance, the products of
     (x - anchor, 1) with itself, the sum of squared weights, and a sample's keys and positions.
     """
     p = len(anchor)
-    size = (p + GROUP) // GROUP * GROUP
-    offsets, sums, zero = aligned(size * PITCH), aligned(size * size * LANES), spread(0.0)
+    offsets, sums = aligned(padded(p) * PITCH), aligned(padded(p) ** 2 * LANES)
     squared, roots, weights = aligned(TILE), aligned(TILE), aligned(TILE)
     flags = np.empty(TILE, np.uint8)
     keys, drawn = np.empty(2 * sample_size + TILE), np.empty(2 * sample_size + TILE, np.int64)
     nearest, squares, count, cut = 1e300, 0.0, 0, -np.inf
     for t in range(start, stop):
-        _center(tiles, t, anchor, offsets)
-        _distances(offsets, root, spans, tiles, t, n_rows, squared)
+        center_tile(tiles, t, anchor, offsets)
+        tile_distances(offsets, root, spans, tiles, t, n_rows, squared)
         least = _least(squared, nearest)
         if least < nearest:
             shrink = decay((nearest - least) / 2)
@@ -201,20 +223,10 @@ def block_sums(
             roots[i] = decay((squared[i] - nearest) / 4)
             weights[i] = roots[i] ** 2
             squares += weights[i] ** 2
-        for i in range(0, TILE, LANES):
-            factor = load(roots, i)
-            for j in range(p):
-                store(offsets, j * PITCH + i, fma(load(offsets, j * PITCH + i), factor, zero))
-            store(offsets, p * PITCH + i, factor)
-        _add_products(offsets, size, sums)
+        add_weighted(offsets, roots, p, sums)
         if sample_size:
             count, cut = _draw(weights, -nearest / 2, t * TILE, flags, keys, drawn, count, cut)
-    products = np.zeros((p + 1, p + 1))
-    for j in range(p + 1):
-        for k in range(j, p + 1):
-            for lane in range(LANES):
-                products[j, k] += sums[(j * size + k) * LANES + lane]
-    return nearest, products, squares, keys[:count], drawn[:count]
+    return nearest, products_from(sums, p), squares, keys[:count], drawn[:count]
 
 
 @compiled
@@ -224,8 +236,8 @@ def block_distances(
     """Each row's squared distance in window widths, into out[tile]."""
     offsets = aligned(len(anchor) * PITCH)
     for t in range(start, stop):
-        _center(tiles, t, anchor, offsets)
-        _distances(offsets, root, spans, tiles, t, n_rows, out[t])
+        center_tile(tiles, t, anchor, offsets)
+        tile_distances(offsets, root, spans, tiles, t, n_rows, out[t])
 
 
 @compiled
@@ -253,8 +265,8 @@ def block_plane(
     outside = cells * cells
     bins, count, cut = np.zeros((outside, 2)), 0, -np.inf
     for t in range(start, stop):
-        _center(tiles, t, anchor, offsets)
-        _distances(offsets, root, spans, tiles, t, n_rows, squared)
+        center_tile(tiles, t, anchor, offsets)
+        tile_distances(offsets, root, spans, tiles, t, n_rows, squared)
         for i in range(0, TILE, 4 * LANES):
             u, v = _map_pair(offsets, to_cell, 0, 0, len(anchor), i)
             for n in range(4):

@@ -103,6 +103,14 @@ def _float_from_bits(_: Any, _bits: Any) -> Any:
     return types.float64(types.int64), generate
 
 
+@intrinsic
+def _bits_of(_: Any, _value: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], ir.IntType(64))
+
+    return types.int64(types.float64), generate
+
+
 # Compiled code calls these without their first argument, which a type checker cannot know.
 load: Any = _load  # (array, flat index) -> vector
 store: Any = _store  # (array, flat index, vector)
@@ -110,6 +118,7 @@ prefetch: Any = _prefetch  # (array, flat index); harmless past the array's end
 spread: Any = _spread  # (number) -> vector
 fma: Any = _fma  # (a, b, c) -> a * b + c
 float_from_bits: Any = _float_from_bits
+bits_of: Any = _bits_of
 
 
 @compiled

@@ -19,21 +19,30 @@ MOST_FLAT = np.log(1.5)  # flat means that θ is surely within this factor of 1
 LEAST_RUN = np.log(0.45)  # along a bar the rows surely spread about as far as the window, or farther
 LEAST_EDGE_SKEW = 0.3
 LEAST_FLAT_TOP = 0.3  # negative excess kurtosis; a uniform's is 1.2
+LEVEL_KURTOSIS_VARIANCE = 11  # per row; few rows that happen to lack tails would understate their own error
 THIN = 0.1  # θ below which a band is a bar whatever its cross-section
 WALL_DISTANCE, WALL_LEAK = 1.6, 0.005  # a bell has 0.055 of its rows past this many standard deviations
 DIP_REACH = 1.5  # widths; heavy tails curve like a dip whose bottom is farther off than this
 SLOPE_LEVEL, REGION_LEVEL, EMPTY_LEVEL = 0.05, 0.01, 0.001  # tail areas of χ²
 
 
+_EDGE_PLACES = np.linspace(-4, 5, 400)
+
+
 def _cut_normal() -> tuple[Floats, Floats, Floats]:
     """Mean, variance and skewness of a unit window over flat rows that stop at an edge."""
-    edge = np.linspace(-4, 5, 400)
+    edge = _EDGE_PLACES
     mean = np.exp(-(edge**2) / 2) / np.sqrt(2 * np.pi) / ndtr(-edge)
     variance = 1 - mean * (mean - edge)
     return mean, variance, mean * ((mean - edge) * (2 * mean - edge) - 1) / variance**1.5
 
 
 _EDGE_DRIFT, _EDGE_THETA, _EDGE_SKEW = _cut_normal()
+
+
+def edge_distance(drift: float) -> float:
+    """How far past the window's center level rows stop, given how far behind it their mean lies."""
+    return -float(np.interp(drift, _EDGE_DRIFT, _EDGE_PLACES))
 
 
 @dataclass(frozen=True)
@@ -43,6 +52,7 @@ class Name:
     dimension: int = 0
     curved: Flags | None = None  # the axes along which the feature has a center, if it has one
     doubt: Doubt | None = None  # why it is unresolved
+    flat_top: bool = False  # along some concentrated axis
 
 
 def rows_needed(dimensions: int) -> int:
@@ -77,7 +87,7 @@ def name_shape(influence: Influence) -> Name:
     verdicts: tuple[Verdict, ...] = tuple(np.select(*choices, default="ignored").tolist())
 
     if edge.any():
-        return Name("edge", verdicts)
+        return Name("edge", verdicts, flat_top=bool(flat_top.any()))
     sloping = 2 * sums.n_eff * (fit.drift @ fit.drift) > chdtri(judged.sum(), SLOPE_LEVEL)
     if not bent.any():
         if sloping:
@@ -91,9 +101,9 @@ def name_shape(influence: Influence) -> Name:
     ):
         return Name("slope", verdicts)
     if maybe_edge.sum() > (0 if loose.any() else concentrated.sum() / 2):
-        return Name("unresolved", verdicts, doubt="edge or crest")
+        return Name("unresolved", verdicts, doubt="edge or crest", flat_top=bool(flat_top.any()))
     if (flat_top & ((fit.theta > THIN) | ~(loose | dipping).any())).any():
-        return Name("unresolved", verdicts, doubt="no single top")
+        return Name("unresolved", verdicts, doubt="no single top", flat_top=True)
     if loose.any() and not _runs_past(log_theta, margin, bent, loose):
         return Name("unresolved", verdicts, doubt="noise")
 
@@ -135,6 +145,8 @@ def _cross_sections(influence: Influence, concentrated: Flags, log_theta: Floats
 
     own, own_se = influence.mean_and_error(y2 * (y2 - 6) + 3)
     pooled, pooled_se = influence.mean_and_error(radius2 * (radius2 - 2 * count - 4) / count + count + 2)
+    own_se = np.maximum(own_se, np.sqrt(LEVEL_KURTOSIS_VARIANCE / influence.fit.sums.n_eff))
+    pooled += 2 * (count + 2) / (influence.fit.sums.n_eff + 1)  # Mardia's correction for few rows
     flat_top[concentrated] = (own + 3 * own_se < -LEAST_FLAT_TOP) | (
         pooled < -np.maximum(LEAST_FLAT_TOP, 3 * pooled_se)
     )

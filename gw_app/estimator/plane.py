@@ -50,6 +50,17 @@ class PlaneView:
     one_row: float  # the height that one row on the plane adds to the slice
 
 
+def data_box(rows: Rows, coordinates: Floats, including: Floats) -> Floats:
+    """The range of each coordinate that shows the rows, far outliers aside, and these points."""
+    typical = (rows.typical[:: 1 + len(rows.typical) // 5000] - rows.median) @ coordinates.T
+    points = (np.atleast_2d(including) - rows.median) @ coordinates.T
+    low, high = np.quantile(typical, [0.005, 0.995], axis=0)
+    spread = np.where(high > low, high - low, np.abs(coordinates) @ rows.scale + ~coordinates.any(1))
+    low = np.minimum(np.maximum(typical.min(0), low - spread / 2), points.min(0)) - spread / 20
+    high = np.maximum(np.minimum(typical.max(0), high + spread / 2), points.max(0)) + spread / 20
+    return np.column_stack([low, high])
+
+
 def view_plane(rows: Rows, plane: Plane, slab: Window) -> PlaneView:
     rows.check(slab)
     cells = GRID_SIZE + 2 * MARGIN

@@ -1,6 +1,7 @@
 """The rows, laid out for the kernels."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -22,27 +23,33 @@ BLOCK_VALUES = 100_000  # less work than this does not pay for waking a thread
 FARTHEST = 1e100  # in window widths; squared distances must not overflow
 
 
+def tiled(values: Sequence[Floats] | Floats) -> Floats:
+    """Columns laid out as (tiles, columns, TILE). The last tile is filled with repeats."""
+    full, rest = divmod(len(values[0]), TILE)
+    tiles = aligned((full + bool(rest)) * len(values) * TILE).reshape(-1, len(values), TILE)
+    for j, column in enumerate(values):
+        tiles[:full, j] = column[: full * TILE].reshape(full, TILE)
+        tiles[full:, j] = column[full * TILE :][np.arange(TILE) % rest] if rest else 0
+    return tiles
+
+
 class Rows:
     """Finite rows with no constant column. Values keep their own units: each pass centers them as it reads."""
 
     def __init__(self, values: Sequence[Floats], names: Sequence[str]) -> None:
         """`values` holds one array per column."""
         self.n, self.p = len(values[0]), len(values)
-        full, rest = divmod(self.n, TILE)
-        self.tiles = aligned((full + bool(rest)) * self.p * TILE).reshape(-1, self.p, TILE)
+        self.tiles = tiled(values)
         spread_out = self.lottery_draw(SUMMARY_ROWS)
 
-        def store(j: int) -> tuple[Column, list[int]]:
-            column = values[j]
-            self.tiles[:full, j] = column[: full * TILE].reshape(full, TILE)
-            self.tiles[full:, j] = np.resize(column[full * TILE :], TILE)
+        def describe(j: int) -> tuple[Column, list[int]]:
             stored = self.tiles[:, j]
             lows, highs = stored.min(1), stored.max(1)
             low, high = int(lows.argmin()), int(highs.argmax())
             ends = [low * TILE + int(stored[low].argmin()), high * TILE + int(stored[high].argmax())]
-            return Column.describe(names[j], column[spread_out].astype(float), lows[low], highs[high]), ends
+            return Column.describe(names[j], values[j][spread_out].astype(float), lows[low], highs[high]), ends
 
-        stored = in_parallel(store, range(self.p))
+        stored = in_parallel(describe, range(self.p))
         self.columns = tuple(column for column, _ in stored)
         self.names = tuple(names)
         self.median = np.array([column.median for column in self.columns])
@@ -56,9 +63,11 @@ class Rows:
         self.free, rebuild = dependence(self.standardize(telling), np.spacing(np.abs(self.median)) / self.scale)
         self.rebuild = rebuild * self.scale[:, None] / self.scale[self.free]
 
-    @classmethod
-    def from_array(cls, points: Floats, names: Sequence[str] | None = None) -> "Rows":
-        return cls(list(points.T), names or [f"x{j + 1}" for j in range(points.shape[1])])
+    def subset(self, positions: Ints) -> "Rows":
+        """Some of the rows, measured by the columns of all."""
+        part = copy(self)
+        part.n, part.tiles = len(positions), tiled(self.take(positions).T)
+        return part
 
     def standardize(self, points: Floats) -> Floats:
         return (points - self.median) / self.scale

@@ -56,10 +56,10 @@ def weighted_sums(rows: Rows, window: Window, sample_size: int = 0) -> WeightedS
     blocks = rows.run(kernels.block_sums, window, anchor, sample_size)
     nearest = min(block[0] for block in blocks)
     factors = [np.exp((nearest - block[0]) / 2) for block in blocks]
-    upper = np.tensordot(factors, [block[1] for block in blocks], 1)
+    products = np.tensordot(factors, [block[1] for block in blocks], 1)
     squares = np.square(factors) @ [block[2] for block in blocks]
-    total = upper[-1, -1]
-    moments = (upper + np.triu(upper, 1).T) / total
+    total = products[-1, -1]
+    moments = products / total
     offset, second = moments[-1, :-1], moments[:-1, :-1]
     return WeightedSums(
         window=window,

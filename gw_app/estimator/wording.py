@@ -50,3 +50,7 @@ def counted(count: float, noun: str) -> str:
 def listed(names: Sequence[str], most: int = 6) -> str:
     shown = [*names[:most], f"{len(names) - most} more"] if len(names) > most + 1 else list(names)
     return ", ".join(shown[:-1]) + " and " * (len(shown) > 1) + shown[-1]
+
+
+def percent(share: float) -> str:
+    return f"{figure(100 * share, 1 if share >= 0.1 else 10 * share)}%"

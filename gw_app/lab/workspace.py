@@ -2,7 +2,9 @@
 
 import os
 import threading
+from collections.abc import Callable, Hashable
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import pandas as pd
 from cachetools import LRUCache, cached
@@ -13,7 +15,9 @@ from gw_app.errors import InputError
 from gw_app.explorer import Explorer
 from gw_app.lab.database import Database
 from gw_app.lab.datasets import Dataset, Datasets
+from gw_app.lab.jobs import Jobs, Result, Shelf, new_shelf
 from gw_app.lab.log import FeatureLog
+from gw_app.progress import Progress
 
 OPEN_TABLES = 4
 
@@ -39,6 +43,8 @@ class Workspace:
             raise InputError(f"Cannot store work in {home}: {error.strerror}. Set GW_HOME to another folder.") from None
         database = Database(home / "store.sqlite")
         self.datasets = Datasets(database, home)
+        self.jobs = Jobs()
+        self._shelves: WeakKeyDictionary[Explorer, Shelf] = WeakKeyDictionary()
         self.log = FeatureLog(database)
         # With a condition, requests that need the same table wait for one load.
         self._table = cached(LRUCache(OPEN_TABLES), lambda d: d.stamp, condition=threading.Condition())(Dataset.load)
@@ -51,6 +57,10 @@ class Workspace:
 
     def explorer(self, source: Source) -> Explorer:
         return self._explorer(self.datasets.get(source.dataset), source.columns)
+
+    def result(self, source: Source, key: Hashable, work: Callable[[Progress], Result]) -> Result:
+        """Long work on an open table, done once. Raises Pending while it runs."""
+        return self.jobs.result(self._shelves.setdefault(self.explorer(source), new_shelf()), key, work)
 
     def _open(self, dataset: Dataset, columns: tuple[str, ...] | None) -> Explorer:
         return Explorer(self._table(dataset), columns)

@@ -25,6 +25,10 @@ class Groups:
             codes, names = np.where(codes < 0, len(names), codes), [*names, UNLABELLED]
         return cls(names, codes.astype(np.min_scalar_type(len(names))))
 
+    @property
+    def labelled(self) -> list[str]:
+        return [name for name in self.names if name != UNLABELLED]
+
 
 def could_be_label(column: pd.Series) -> bool:
     most = MOST_NUMBERED_GROUPS if column.dtype.kind in "iufcmM" else MOST_GROUPS

@@ -9,10 +9,10 @@ from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 
 from gw_app.errors import InputError
+from gw_app.lab.jobs import Pending
 from gw_app.lab.workspace import Source, Workspace
 from gw_app.resources import bundled
-from gw_app.web import data_tab, guard, log_strip, shell
-from gw_app.web.explore import tab as explore_tab
+from gw_app.web import guard, shell
 
 PAGE = """<!DOCTYPE html>
 <html lang="en">
@@ -37,8 +37,7 @@ def create_app(workspace: Workspace, start: Source, loopback: bool) -> Dash:
         on_error=lambda error: set_props("message", {"data": {"text": explain(error), "error": True}}),
     )
     app.layout = shell.layout(start)
-    for part in (shell, explore_tab, data_tab, log_strip):
-        part.register(app, workspace)
+    shell.register(app, workspace)
 
     @server.get("/health")
     def health() -> str:
@@ -46,6 +45,8 @@ def create_app(workspace: Workspace, start: Source, loopback: bool) -> Dash:
 
     @server.errorhandler(Exception)
     def report(error: Exception) -> ResponseReturnValue:
+        if isinstance(error, Pending):
+            return {"job": error.job.id, "share": error.job.share, "doing": error.job.doing}, 202
         if isinstance(error, HTTPException):
             return {"error": error.description}, error.code or 500
         return {"error": explain(error)}, 400 if isinstance(error, InputError | ValidationError) else 500
@@ -57,6 +58,8 @@ def create_app(workspace: Workspace, start: Source, loopback: bool) -> Dash:
 def explain(error: Exception) -> str:
     if isinstance(error, InputError):
         return str(error)
+    if isinstance(error, Pending):
+        return "That is still being worked out. Try again in a moment."
     if isinstance(error, ValidationError):
         first = error.errors()[0]
         return f"The request's {'.'.join(map(str, first['loc'])) or 'content'} is not valid: {first['msg']}."

@@ -42,5 +42,18 @@ def figure_of(traces: list[dict[str, Any]], **layout: Any) -> Figure:
     return {"data": traces, "layout": look | layout}
 
 
-def graph(figure: Figure, height: int | str, **more: Any) -> dcc.Graph:
-    return dcc.Graph(figure=figure, config=CONFIG, style={"height": height}, **more)
+def empty_figure(words: str = "") -> Figure:
+    note = {
+        "text": words,
+        "showarrow": False,
+        "xref": "paper",
+        "yref": "paper",
+        "x": 0.5,
+        "y": 0.5,
+        "font": {"size": 13},
+    }
+    return figure_of([], xaxis={"visible": False}, yaxis={"visible": False}, annotations=[note])
+
+
+def graph(figure: Figure | None = None, height: int | str = "100%", **more: Any) -> dcc.Graph:
+    return dcc.Graph(figure=figure or empty_figure(), config=CONFIG, style={"height": height}, **more)

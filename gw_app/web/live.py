@@ -5,10 +5,16 @@ frame once a table has ten columns. So these controls are plain HTML elements, d
 built by assets/0-live.js and read back as edits. Text always becomes a text node.
 """
 
-from collections.abc import Iterable
-from typing import Any, Self
+import json
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Self, TypeVar
 
+from dash import Dash
+from flask import Response, request
 from pydantic import BaseModel, ConfigDict, Field
+
+from gw_app.lab.workspace import Source
+from gw_app.web.pictures import frame_response
 
 Element = tuple[str, dict[str, Any], list[Any]]
 
@@ -18,6 +24,9 @@ class Frozen(BaseModel):
 
     def but(self, **changes: Any) -> Self:
         return type(self)(**dict(self) | changes)
+
+
+State = TypeVar("State", bound=Frozen)
 
 
 class Edit(Frozen):
@@ -50,3 +59,43 @@ def slider(edit: str, index: int, label: str, low: float, high: float) -> Elemen
 def menu(edit: str, index: int, label: str, options: Iterable[tuple[Any, str]]) -> Element:
     choices = (element("option", text, value=value) for value, text in options)
     return element("select", *choices, data_edit=edit, data_index=index, aria_label=label)
+
+
+def action(text: str, hint: str, edit: str, index: int = 0, value: Any = None, **attributes: Any) -> Element:
+    return element(
+        "button", text, title=hint, data_edit=edit, data_index=index, data_value=json.dumps(value), **attributes
+    )
+
+
+def visit_buttons(view_json: str) -> Element:
+    visit = element(
+        "button",
+        "Visit in Explore",
+        title="Put the window on it",
+        class_="primary",
+        data_do="visit",
+        data_value=view_json,
+    )
+    log = element("button", "Log it", title="Keep it in the feature log", data_do="log", data_value=view_json)
+    return element("div", visit, log, class_="buttons")
+
+
+def rows_table(names: Sequence[str], rows: Iterable[Sequence[str]]) -> Element:
+    head = element("thead", element("tr", *(element("th", name) for name in names)))
+    body = element("tbody", *(element("tr", *(element("td", cell) for cell in row)) for row in rows))
+    return element("div", element("table", head, body), class_="table", tabindex=0)
+
+
+def live_route(app: Dash, tab: str, model: type[State]) -> Callable[[Callable[[Source, State], dict[str, Any]]], None]:
+    """Serve a tab's frames. Each edit sets the field of its name in the tab's state, which lives in the page."""
+
+    def register(frame: Callable[[Source, State], dict[str, Any]]) -> None:
+        def respond() -> Response:
+            asked = request.get_json()
+            return frame_response(
+                frame(Source.model_validate(asked.get("source")), model.model_validate(asked.get("state")))
+            )
+
+        app.server.add_url_rule(f"/api/{tab}", tab, respond, methods=["POST"])
+
+    return register

@@ -3,12 +3,14 @@
 import time
 from typing import Any
 
+import numpy as np
 from dash import ALL, Dash, Input, Output, State, dcc, html, set_props
 from dash.development.base_component import Component
+from flask import request
 
-from gw_app.estimator.moves import next_center
 from gw_app.lab.log import LONGEST_NAME, LONGEST_NOTE, Entry
 from gw_app.lab.workspace import Workspace
+from gw_app.web.explore.follow import feature_of
 from gw_app.web.explore.view import View
 from gw_app.web.widgets import button, clicked, command, glyph
 
@@ -69,20 +71,21 @@ def register(app: Dash, workspace: Workspace) -> None:
             html.Span("Nothing yet. “Log it” keeps a view, and a click brings it back.", className="quiet")
         ]
 
-    @app.callback(Input("log-add", "n_clicks"), State("view", "data"), prevent_initial_call=True)
-    def add(_: int, data: dict[str, Any]) -> None:
-        view = View(**data)
+    @app.server.post("/api/log")
+    def add() -> dict[str, Any]:
+        view = View.model_validate_json(request.data)
         reading = workspace.explorer(view.source).read(view.window())
-        at = reading.window.center if reading.location is None else next_center(reading)
-        kind = "view" if reading.kind in ("unresolved", "empty") else reading.kind
-        log.add(
-            view.source.dataset,
-            kind,
-            reading.sentence,
-            dict(zip(reading.columns, at.tolist(), strict=True)),
-            view.model_dump(),
-        )
-        log_changed()
+        kind: str = "view" if reading.kind in ("unresolved", "empty") else reading.kind
+        summary, at = reading.sentence, reading.window.center if reading.location is None else reading.location
+        feature = feature_of(workspace, view)
+        if feature is not None and np.array_equal(feature.window.center, view.center):
+            kind, summary, at = (
+                feature.kind,
+                feature.summary + " Tentative." * (not feature.confirmed),
+                feature.location,
+            )
+        location = dict(zip(reading.columns, at.tolist(), strict=True))
+        return {"entry": log.add(view.source.dataset, kind, summary, location, view.model_dump())}
 
     @app.callback(
         Input({"entry": ALL, "action": ALL}, "n_clicks"), State("entries-deleted", "data"), prevent_initial_call=True

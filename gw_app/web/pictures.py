@@ -4,6 +4,7 @@ Every position is a share of the plot's box, from 0 to 1, so large offsets lose 
 """
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any, Literal
 
@@ -11,9 +12,11 @@ import numpy as np
 from flask import Response
 
 from gw_app.arrays import Floats, Ints
+from gw_app.estimator.plane import Plane
 from gw_app.estimator.wording import figure
 
-Style = Literal["window", "faint", "fit", "logged", "path"]
+Style = Literal["window", "faint", "fit", "logged", "path", "trail"]
+NO_COLOR = 255  # a row in none of the legend's groups
 
 
 @dataclass(frozen=True)
@@ -26,20 +29,27 @@ class Scale:
         """Round ticks for values that run from offset + first to offset + last."""
         rough = abs(last - first) / count
         power = 10 ** np.floor(np.log10(rough))
-        step = power * next(factor for factor in (1, 2, 5, 10) if factor * power >= 0.9 * rough)
+        step = power * next(factor for factor in (1, 2, 5, 10) if factor * power >= 0.7 * rough)
         values = step * (np.ceil((offset + min(first, last)) / step) + np.arange(2 * count))
         places = (values - offset - first) / (last - first)
         return cls(title, [(float(at), figure(v, step)) for at, v in zip(places, values, strict=True) if 0 <= at <= 1])
 
+    @classmethod
+    def along(cls, plane: Plane, k: int, title: str, columns: Sequence[str], count: int = 7) -> "Scale":
+        """One of a plane's axes. A column's axis shows the data's own values."""
+        offset = float(plane.origin @ plane.coordinates[k]) if title in columns else 0.0
+        return cls.between(title, plane.box[k, 0], plane.box[k, 1], count - k, offset)
+
 
 @dataclass(frozen=True)
 class Mark:
-    """A line through `places`, or with `text`, that text at the one place."""
+    """A line through `places`, or with `text`, that text at each of them."""
 
     places: Floats
     style: Style
     text: str = ""
     opacity: float = 1.0
+    pick: int | None = None  # what a click on it selects
 
 
 @dataclass(frozen=True)
@@ -47,7 +57,7 @@ class Dots:
     places: Floats  # (n, 2)
     opacity: Floats
     rows: Ints  # positions among the rows in use, for naming a row on hover
-    colors: Ints | None = None  # positions in `legend`; or with no legend, 0 to 255 on the heat scale
+    colors: Ints | None = None  # positions in `legend`
     legend: list[str] = field(default_factory=list)
 
 
@@ -79,6 +89,11 @@ def ellipse(center: Floats, covariance: Floats, radius: float, style: Style) -> 
     angle = np.linspace(0, 2 * np.pi, 73)
     circle = np.column_stack([np.cos(angle), np.sin(angle)])
     return Mark(center + radius * (circle * np.sqrt(np.maximum(variances, 0))) @ axes.T, style)
+
+
+def spread_at_random(places: Floats, positions: Ints) -> Floats:
+    """For a table of one column: each row keeps a height of its own."""
+    return np.column_stack([places[:, 0], 0.1 + 0.8 * (np.sin(positions * 12.9898) * 43758.5453 % 1)])
 
 
 def frame_response(content: dict[str, Any]) -> Response:

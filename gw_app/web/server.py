@@ -3,6 +3,7 @@
 import ipaddress
 import logging
 import socket
+import threading
 import webbrowser
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from gw_app.errors import InputError
 from gw_app.estimator.threads import one_blas_thread
 from gw_app.lab.datasets import LARGEST_UPLOAD
 from gw_app.lab.workspace import Source, Workspace, default_home
+from gw_app.warmup import compile_kernels
 from gw_app.web.factory import create_app
 
 USUAL_PORT = 8050
@@ -29,6 +31,7 @@ def serve(file: Path | None, host: str, port: int | None, open_browser: bool) ->
     server = create_server(app.server, sockets=[listener], threads=THREADS, max_request_body_size=LARGEST_UPLOAD)
     url = f"http://{f'[{address}]' if ':' in address else address}:{port}/"
     print(f"Gaussian Windows is at {url} (Ctrl+C stops it)", flush=True)
+    threading.Thread(target=compile_kernels, daemon=True).start()
     if open_browser:
         webbrowser.open(url)
     with one_blas_thread():

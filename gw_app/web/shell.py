@@ -3,14 +3,15 @@
 from typing import Any
 
 from dash import Dash, Input, Output, dcc, html
+from flask import request
 
 from gw_app.estimator.wording import counted
 from gw_app.lab.workspace import Source, Workspace
-from gw_app.web import data_tab, log_strip
+from gw_app.web import data_tab, log_strip, survey_tab
 from gw_app.web.explore import tab as explore_tab
 from gw_app.web.widgets import attributes, button, in_page
 
-TABS = {"explore": ("Explore", explore_tab), "data": ("Data", data_tab)}
+TABS = {"explore": ("Explore", explore_tab), "survey": ("Survey", survey_tab), "data": ("Data", data_tab)}
 
 
 def layout(start: Source) -> html.Div:
@@ -27,15 +28,32 @@ def layout(start: Source) -> html.Div:
         dcc.Store("start", data=start.model_dump()),
         dcc.Store("source"),  # the data set on show
         dcc.Store("view"),  # the Explore tab's view, once the mouse rests
-        dcc.Store("tab"),
         dcc.Store("command"),  # an edit of the view, asked for by a Python callback
         dcc.Store("message"),
     ]
+    progress = html.Div(
+        [
+            html.Span(id="doing"),
+            html.Progress(id="done", **attributes(aria_label="Share done")),
+            button("Cancel", "Stop this work", data_do="cancel"),
+        ],
+        id="progress",
+    )
     toast = html.Div(id="toast", role="status")
-    return html.Div([header, html.Main(panels), log_strip.layout(), toast, html.Div(id="tooltip"), *stores], id="app")
+    return html.Div(
+        [header, html.Main(panels), log_strip.layout(), toast, html.Div(id="tooltip"), progress, *stores], id="app"
+    )
 
 
 def register(app: Dash, workspace: Workspace) -> None:
+    @app.server.post("/api/cancel")
+    def cancel() -> dict[str, Any]:
+        workspace.jobs.cancel(str(request.get_json().get("job")))
+        return {}
+
+    for _, tab in TABS.values():
+        tab.register(app, workspace)
+    log_strip.register(app, workspace)
     app.clientside_callback(in_page("start"), Input("start", "data"))
     app.clientside_callback(in_page("command"), Input("command", "data"), prevent_initial_call=True)
     app.clientside_callback(in_page("message"), Input("message", "data"), prevent_initial_call=True)

@@ -50,3 +50,10 @@ def table(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> html.Div:
 def command(name: str, value: Any = None, tab: str | None = None) -> None:
     """From a callback, edit the Explore tab's view, and perhaps turn to a tab."""
     set_props("command", {"data": {"edit": {"name": name, "value": value}, "tab": tab, "at": time.time()}})
+
+
+def cover() -> html.Div:
+    """Hides a live tab until its first frame, and offers another try after a failure."""
+    return html.Div(
+        [html.Span(role="status"), button("Try again", "Start this work again", data_edit="retry")], className="cover"
+    )

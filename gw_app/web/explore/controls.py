@@ -51,6 +51,7 @@ def control_values(view: View, rows: Rows, held: Held) -> dict[tuple[str, int], 
         ("plane", 0): view.plane,
         ("axis", 0): view.x,
         ("axis", 1): view.y,
+        ("stride", 0): view.stride,
         ("color", 0): view.color,
     }
     for j, (center, width, low, high) in enumerate(zip(view.center, view.width, *center_range(rows), strict=True)):

@@ -17,6 +17,7 @@ from gw_app.web.live import Edit
 Item = TypeVar("Item")
 
 CLOSER = 0.6  # "look closer" narrows the window by this factor
+STEP = 0.5  # window widths
 STRONGEST_TILT = 0.98
 _IN_THE_PLOT = {"move", "tilt", "zoom", "box", "mirror", "fade", "color"}  # these keep the plane still
 _JUMPS = {"plane", "axis", "unzoom", "everything", "go", "closer", "fit"}  # these end a zoom
@@ -64,6 +65,11 @@ def _change_window(edit: Edit, view: View, explorer: Explorer) -> View | None:
             return view.but(center=(view.center + step @ plane.directions).tolist(), held=held)
         case "tilt":
             return _tilted(view, explorer, float(np.clip(value / 100, -STRONGEST_TILT, STRONGEST_TILT)))
+        case "step":
+            axes = explorer.read(view.window()).axes
+            axis = axes[min(view.stride, len(axes) - 1)]
+            length = np.sqrt(view.window().squared_distance(view.center + axis.direction)) or 1 / axis.scale
+            return view.but(center=(view.center + STEP * value * axis.direction / length).tolist())
         case "upright":
             return view.but(tilt=None)
         case "fit":
@@ -86,6 +92,8 @@ def _change_picture(edit: Edit, view: View, explorer: Explorer) -> View:
         case "mirror":
             held = view.held and view.held.but(box=_replaced(view.held.box, j, view.held.box[j][::-1]))
             return view.but(mirrored=_replaced(view.mirrored, j, not view.mirrored[j]), held=held)
+        case "stride":
+            return view.but(stride=value)
         case "fade":
             return view.but(fade=fade_at(value))
         case "color":

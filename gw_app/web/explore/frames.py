@@ -10,7 +10,8 @@ from gw_app.estimator.naming import rows_needed
 from gw_app.estimator.reading import Reading
 from gw_app.estimator.wording import counted
 from gw_app.lab.workspace import Source, Workspace
-from gw_app.web.explore import window_panel
+from gw_app.structure.fine import FineStructure
+from gw_app.web.explore import follow, window_panel
 from gw_app.web.explore.controls import bands, control_values
 from gw_app.web.explore.edits import apply
 from gw_app.web.explore.planes import held_plane
@@ -78,18 +79,20 @@ def _edited(workspace: Workspace, view: View | None, edit: Edit) -> View | None:
     if view is None:
         return None
     explorer = workspace.explorer(view.source)
-    view.check(explorer)
-    return apply(edit, view, explorer)
+    view.verify(explorer)
+    return follow.apply(edit, view, workspace) if edit.name in follow.EDITS else apply(edit, view, explorer)
 
 
 def frame(workspace: Workspace, view: View) -> dict[str, Any]:
     explorer = workspace.explorer(view.source)
-    view.check(explorer)
+    view.verify(explorer)
     reading = explorer.read(view.window())
     held = held_plane(view, explorer)
+    feature, check = follow.feature_of(workspace, view), follow.check_result(workspace, view)
+    spots = check.spots if isinstance(check, FineStructure) else ()
     return {
         "view": view.model_dump(),
-        "pictures": scene(view, held, reading, explorer, workspace.log.entries(view.source.dataset)),
+        "pictures": scene(view, held, reading, explorer, workspace.log.entries(view.source.dataset), feature, spots),
         "text": {
             "reading": reading.sentence,
             "kind": f"{glyph(reading.kind)} {reading.kind}",
@@ -98,10 +101,14 @@ def frame(workspace: Workspace, view: View) -> dict[str, Any]:
             "go": _DESTINATIONS.get(reading.kind, "Center on the rows"),
             "everything": "Back to the window" if all(view.ignored) else "See everything",
         },
-        "controls": {f"{edit} {j}": value for (edit, j), value in control_values(view, explorer.rows, held).items()},
+        "controls": {f"{edit} {j}": value for (edit, j), value in control_values(view, explorer.rows, held).items()}
+        | follow.ride_position(view, feature),
         "panels": {
-            "overall-controls": window_panel.overall_controls(),
-            "picture-controls": window_panel.picture_controls(explorer, view.plane),
+            "overall-controls": window_panel.overall_controls(len(reading.axes)),
+            "picture-controls": window_panel.picture_controls(
+                explorer, view.plane, bool(feature and feature.membership)
+            ),
+            "follow": follow.cards(feature, check),
         },
         "bands": bands(view, explorer.rows),
     }

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gw_app.arrays import Floats
-from gw_app.estimator.plane import Plane
+from gw_app.estimator.plane import Plane, data_box
 from gw_app.estimator.window import Window
 from gw_app.explorer import Explorer
 from gw_app.web.explore.view import Held, View
@@ -56,18 +56,11 @@ def _axes_on_offer(view: View, explorer: Explorer) -> tuple[Floats, Floats, list
 def _box(view: View, explorer: Explorer, coordinates: Floats) -> Floats:
     rows, sums = explorer.rows, explorer.sums(view.window())
     center = coordinates @ (sums.window.center - rows.median)
-    typical = (rows.typical[:: 1 + len(rows.typical) // 5000] - rows.median) @ coordinates.T
-    inner_low, inner_high = np.quantile(typical, [0.005, 0.995], axis=0)
-    spread = np.where(
-        inner_high > inner_low, inner_high - inner_low, np.abs(coordinates) @ rows.scale + ~coordinates.any(1)
-    )
-    low = np.minimum(np.maximum(typical.min(0), inner_low - spread / 2), center) - spread / 20
-    high = np.maximum(np.minimum(typical.max(0), inner_high + spread / 2), center) + spread / 20
-
+    low, high = data_box(rows, coordinates, sums.window.center).T
     loadings = coordinates * np.where(view.ignored, 1e6 * rows.scale, view.width)
     reach = WINDOW_REACH * np.sqrt(((loadings if view.tilt is None else loadings @ view.tilt) * loadings).sum(1))
     if view.plane == "axes" and sums.n_eff >= 10 and not all(view.ignored):
         deviation = np.sqrt(np.abs((coordinates @ sums.covariance * coordinates).sum(1)))
         reach = np.clip(ROWS_REACH * deviation + np.abs(coordinates @ sums.shift), reach / 8, reach)
-    reach = np.where(reach > 0, np.maximum(reach, 1e-9 * (np.abs(center) + spread)), np.inf)
+    reach = np.where(reach > 0, np.maximum(reach, 1e-9 * (np.abs(center) + high - low)), np.inf)
     return np.column_stack([np.maximum(center - reach, low), np.minimum(center + reach, high)])

@@ -10,7 +10,9 @@ from dash.development.base_component import Component
 from gw_app.arrays import Floats
 from gw_app.estimator.naming import noise_margin, rows_needed
 from gw_app.estimator.reading import Reading
+from gw_app.estimator.rows import Rows
 from gw_app.estimator.wording import figure
+from gw_app.structure.feature import Feature
 from gw_app.web.figures import GRAY, PALETTE, Figure, figure_of, graph, plain_text
 from gw_app.web.widgets import table
 
@@ -33,7 +35,33 @@ def axes_chart(reading: Reading) -> Component:
         return html.P("With more rows in the window, its axes and profiles appear here.", className="placeholder")
     count = len(reading.axes)
     shown = list(range(count)) if count <= MOST_AXES else [*range(MOST_AXES - 3), *range(count - 3, count)]
-    return graph(_axes_figure(reading, shown), ROW_HEIGHT * len(shown) + 44)
+    return graph(_axes_figure(reading, shown), height=ROW_HEIGHT * len(shown) + 44)
+
+
+def course_chart(bar: Feature | None, rows: Rows) -> list[Component]:
+    """A bar's density and thickness from end to end."""
+    if bar is None or bar.kind != "bar" or bar.path is None:
+        return []
+    places = rows.standardize(bar.path)
+    along = np.cumsum(np.linalg.norm(np.diff(places, axis=0, prepend=places[:1]), axis=1))
+    lines = [
+        ("share of rows per sd", bar.density, PALETTE[0], "y"),
+        ("thickness (sd)", bar.thickness, PALETTE[3], "y2"),
+    ]
+    upright = {"rangemode": "tozero", "fixedrange": True, "nticks": 4}
+    chart = figure_of(
+        [
+            {"x": along, "y": y, "name": name, "line": {"color": color}, "yaxis": axis, "mode": "lines"}
+            for name, y, color, axis in lines
+        ],
+        xaxis={"title": {"text": "along the bar (sd)", "standoff": 2}, "fixedrange": True},
+        yaxis=upright,
+        yaxis2=upright | {"overlaying": "y", "side": "right", "showgrid": False, "tickmode": "auto"},
+        showlegend=True,
+        legend={"orientation": "h", "y": 1, "yanchor": "bottom", "x": -0.1, "itemwidth": 30},
+        margin={"l": 34, "r": 34, "t": 24, "b": 36},
+    )
+    return [graph(chart, height=150)]
 
 
 def _axes_figure(reading: Reading, shown: list[int]) -> Figure:

@@ -1,5 +1,7 @@
 """The three live pictures: faded scatterplot, slice and projection."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from gw_app.arrays import Floats, Ints
@@ -10,9 +12,12 @@ from gw_app.estimator.window import Window
 from gw_app.estimator.wording import counted
 from gw_app.explorer import Explorer
 from gw_app.lab.log import Entry
+from gw_app.structure.feature import Feature
+from gw_app.structure.fine import Spot
 from gw_app.web.explore.planes import as_plane
-from gw_app.web.explore.view import Held, View
-from gw_app.web.pictures import Dots, Heat, Mark, Picture, Scale, ellipse
+from gw_app.web.explore.view import MEMBERS, Held, View
+from gw_app.web.features import MEMBER_LEGEND, course_marks, member_colors
+from gw_app.web.pictures import Dots, Heat, Mark, Picture, Scale, ellipse, spread_at_random
 from gw_app.web.widgets import glyph
 
 SOLID_ROWS = 40  # this many of the nearest rows are drawn solid, unless even they are far
@@ -20,7 +25,15 @@ FAINTEST = 0.02
 FULL_SLICE_ROWS = 4  # the heat scale reaches at least this many rows, so that a nearly empty slice looks empty
 
 
-def scene(view: View, held: Held, reading: Reading, explorer: Explorer, logged: list[Entry]) -> dict[str, Picture]:
+def scene(
+    view: View,
+    held: Held,
+    reading: Reading,
+    explorer: Explorer,
+    logged: list[Entry],
+    feature: Feature | None,
+    spots: Sequence[Spot],
+) -> dict[str, Picture]:
     rows, window = explorer.rows, reading.window
     plane = as_plane(held, explorer)
     slab = plane.slab(window, view.fade)
@@ -31,11 +44,7 @@ def scene(view: View, held: Held, reading: Reading, explorer: Explorer, logged: 
     outline = _outline(plane, window)
 
     def scales(count: int, titles: tuple[str, str]) -> list[Scale]:
-        offsets = [
-            rows.median @ line if title in rows.names else 0.0
-            for title, line in zip(held.titles, plane.coordinates, strict=True)
-        ]
-        return [Scale.between(titles[k], *plane.box[k], count - k, offsets[k]) for k in (0, 1)]  # type: ignore[call-arg]
+        return [Scale.along(plane, k, title, rows.names, count) for k, title in enumerate(titles)]
 
     def heatmap(title: str, grid: Grid, least: float) -> Picture:
         values = grid.values if rows.p > 1 else np.broadcast_to(grid.values.max(0), grid.values.shape)
@@ -46,8 +55,10 @@ def scene(view: View, held: Held, reading: Reading, explorer: Explorer, logged: 
     short_x, short_y = (title if title in rows.names else title.partition(":")[0] for title in held.titles)
     small_x, small_y = scales(5, (short_x, short_y))
     marks = [*outline, *_fitted_shape(plane, reading), *_logged(plane, slab, solid, explorer, logged)]
+    marks += course_marks(plane, feature) if feature else []
+    marks += [Mark(plane.place(spot.window.center), "fit", f"◎ {n}") for n, spot in enumerate(spots, 1)]
     return {
-        "scatter": Picture(x, y, dots=_dots(seen, solid, view, explorer), marks=marks),
+        "scatter": Picture(x, y, dots=_dots(seen, solid, view, explorer, feature), marks=marks),
         "slice": heatmap(
             f"Slice · about {counted(seen.slice.rows, 'row')}", seen.slice, FULL_SLICE_ROWS * seen.one_row * solid
         ),
@@ -55,16 +66,17 @@ def scene(view: View, held: Held, reading: Reading, explorer: Explorer, logged: 
     }
 
 
-def _dots(seen: PlaneView, solid: float, view: View, explorer: Explorer) -> Dots:
+def _dots(seen: PlaneView, solid: float, view: View, explorer: Explorer, feature: Feature | None) -> Dots:
     opacity = np.minimum(seen.weights / solid, 1)
     shown = np.flatnonzero(opacity > FAINTEST)
     shown = shown[np.argsort(opacity[shown], kind="stable")]
     places, positions = seen.places[shown], seen.positions[shown]
-    if explorer.rows.p == 1:
-        places[:, 1] = 0.1 + 0.8 * (np.sin(positions * 12.9898) * 43758.5453 % 1)
+    places = spread_at_random(places, positions) if explorer.rows.p == 1 else places
     colors: Ints | None = None
     legend: list[str] = []
-    if groups := explorer.labels.get(view.color):
+    if view.color == MEMBERS and feature and feature.membership and len(positions):
+        colors, legend = member_colors(feature.membership.of(explorer.rows.take(positions))), MEMBER_LEGEND
+    elif groups := explorer.labels.get(view.color):
         colors, legend = groups.codes[positions], groups.names
     return Dots(places, opacity[shown], positions, colors, legend)
 

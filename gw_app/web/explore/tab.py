@@ -6,7 +6,7 @@ from dash import Dash, Input, Output, html
 from dash.development.base_component import Component
 
 from gw_app.lab.workspace import Workspace
-from gw_app.web.explore import frames, reading_panel, window_panel
+from gw_app.web.explore import follow, frames, reading_panel, window_panel
 from gw_app.web.explore.view import View
 from gw_app.web.widgets import button, canvas
 
@@ -54,12 +54,22 @@ def layout() -> list[Component]:
             [
                 button("", "Move the window onto what it sees", "primary", id="go", data_edit="go"),
                 button("Look closer", "Center the window on what it sees, and narrow it", data_edit="closer"),
-                button("Log it", "Keep this view in the feature log", id="log-add"),
+                button("Log it", "Keep this view in the feature log", data_do="log"),
             ],
             className="buttons",
         ),
         html.Div(
             [
+                button("Climb", "Walk to the peak, saddle or valley that this window leads to", data_edit="climb"),
+                button("Trace", "Follow the bar or sheet in this window to its ends", data_edit="trace"),
+                button("Fine structure", "See where smaller windows disagree with this one", data_edit="fine"),
+                button("Stability", "Read again at other sizes and nearby centers", data_edit="stability"),
+            ],
+            className="buttons compact",
+        ),
+        html.Div(
+            [
+                html.Div(id="follow", className="stack"),
                 html.Div(id="axes-chart"),
                 html.Details([html.Summary("The paper's numbers", id="numbers-title"), html.Div(id="numbers")]),
             ],
@@ -83,7 +93,12 @@ def register(app: Dash, workspace: Workspace) -> None:
         Input("numbers-title", "n_clicks"),
         prevent_initial_call=True,
     )
-    def draw_details(data: dict[str, Any], toggles: int | None) -> tuple[Component, list[Component]]:
+    def draw_details(data: dict[str, Any], toggles: int | None) -> tuple[list[Component], list[Component]]:
         view = View(**data)
-        reading = workspace.explorer(view.source).read(view.window())
-        return reading_panel.axes_chart(reading), reading_panel.paper_numbers(reading) if (toggles or 0) % 2 else []
+        explorer = workspace.explorer(view.source)
+        reading = explorer.read(view.window())
+        charts = [
+            *reading_panel.course_chart(follow.feature_of(workspace, view), explorer.rows),
+            reading_panel.axes_chart(reading),
+        ]
+        return charts, reading_panel.paper_numbers(reading) if (toggles or 0) % 2 else []

@@ -9,11 +9,13 @@ from gw_app.errors import InputError
 from gw_app.estimator.window import Window
 from gw_app.explorer import Explorer
 from gw_app.lab.workspace import Source
+from gw_app.web.features import FeatureKey, Start
 from gw_app.web.live import Frozen
 
 Matrix = list[list[float]]
 PlaneKind = Literal["axes", "columns", "components"]
 
+MEMBERS = "\x01members"  # no column can have this name
 WIDTH_RANGE = (1e-6, 1e4)  # in standard deviations
 LEAST_TILT_VARIANCE = 1e-12  # keeps the correlation matrix safely positive definite
 
@@ -28,6 +30,13 @@ class Held(Frozen):
     lasting: bool = False  # held by a zoom; otherwise only for as long as the user works in the plot
 
 
+class Check(Frozen):
+    """A closer look at one window, whose result stays on show."""
+
+    kind: Literal["fine", "stability"]
+    start: Start
+
+
 class View(Frozen):
     source: Source
     center: list[float]
@@ -40,7 +49,10 @@ class View(Frozen):
     mirrored: tuple[bool, bool] = (False, False)
     held: Held | None = None
     fade: float = Field(default=0.5, ge=0, le=100)
-    color: str = ""
+    color: str = ""  # a label column, MEMBERS, or nothing
+    stride: int = Field(default=0, ge=0)  # the local axis that the step buttons move along
+    feature: FeatureKey | None = None
+    check: Check | None = None
 
     def window(self) -> Window:
         used = ~np.array(self.ignored)
@@ -76,7 +88,7 @@ class View(Frozen):
             tilt=None if upright else tilt.tolist(),
         )
 
-    def check(self, explorer: Explorer) -> None:
+    def verify(self, explorer: Explorer) -> None:
         p = len(explorer.columns)
         held = [] if self.held is None else [*self.held.directions, *self.held.coordinates]
         if {len(self.center), len(self.width), len(self.ignored), *map(len, held)} != {p}:

@@ -9,20 +9,26 @@ from gw_app.arrays import Floats
 from gw_app.estimator.rows import Rows
 from gw_app.explorer import Explorer
 from gw_app.web.explore.controls import STEPS, center_range
-from gw_app.web.explore.view import PlaneKind
-from gw_app.web.live import Element, control, element, labelled, menu, slider
+from gw_app.web.explore.view import MEMBERS, PlaneKind
+from gw_app.web.live import Element, action, control, element, labelled, menu, slider
 from gw_app.web.widgets import attributes, button
 
 HISTOGRAM_BINS = 48
 PLANES = [("axes", "Local axes"), ("columns", "Two columns"), ("components", "Principal components")]
 
 
-def overall_controls() -> list[Element]:
+def overall_controls(axes: int) -> list[Element]:
+    which = menu("stride", 0, "axis to step along", [(j, f"along local axis {j + 1}") for j in range(axes)])
+    steps = [
+        action(sign, f"Step half a width {way}", "step", value=value, class_="icon", aria_label=f"Step {way}")
+        for sign, way, value in [("◀", "back", -1), ("▶", "forward", 1)]
+    ]
     return [
         labelled(
             "size", "Widen or narrow the window in every column at once", slider("size", 0, "size", 0, STEPS), id="size"
         ),
         labelled("tilt", "Lean the window within the plane in view", slider("tilt", 0, "tilt", -95, 95), id="tilt"),
+        labelled("step", "Move along one of the reading's axes", which, *steps, id="step"),
     ]
 
 
@@ -56,11 +62,11 @@ def column_controls(rows: Rows) -> list[Element]:
     return [column(j, low, high) for j, (low, high) in enumerate(zip(*center_range(rows), strict=True))]
 
 
-def picture_controls(explorer: Explorer, plane: PlaneKind) -> list[Element]:
+def picture_controls(explorer: Explorer, plane: PlaneKind, members: bool) -> list[Element]:
     axes = list(enumerate(explorer.rows.names))
     if plane != "columns":
         axes = [(j, f"{'axis' if plane == 'axes' else 'PC'} {j + 1}") for j in range(max(2, explorer.rows.free.sum()))]
-    colors = [("", "nothing"), *((name, name) for name in explorer.labels)]
+    colors = [("", "nothing"), *[(MEMBERS, "membership")] * members, *((name, name) for name in explorer.labels)]
     color = labelled("color", "Color the rows by a label", menu("color", 0, "color", colors), id="color")
     fade = slider("fade", 0, "fade", 0, STEPS)
     return [

@@ -1,0 +1,72 @@
+// The tabs other than Explore: each keeps a small state here, and the server draws the rest from it.
+"use strict";
+{
+  const tabs = {};
+  let current;
+
+  function liveTab(name) {
+    const panel = document.getElementById(`${name}-tab`);
+    const tab = { state: {}, good: {}, source: null, stale: false };
+    const next = () => tab.stale && ((tab.stale = false), { source: JSON.parse(tab.source), state: { ...tab.state } });
+    const gate = new gw.Gate(name, next, (frame, request, error) => {
+      if (JSON.stringify(request.source) !== tab.source) return;
+      if (!frame) {
+        tab.state = { ...tab.good };
+        if (!panel.classList.contains("ready")) panel.querySelector(".cover span").textContent = error;
+        return panel.classList.add("failed");
+      }
+      tab.good = request.state;
+      if (!tab.stale) Object.assign(tab.state, frame.state);
+      panel.classList.add("ready");
+      gw.showFrame(frame);
+      gw.showControls(name, frame.controls, tab.stale && tab.working);
+      window.dispatchEvent(new CustomEvent("gw:frame", { detail: request.state }));
+    });
+
+    tab.refresh = () => {
+      const source = JSON.stringify(gw.view()?.source);
+      if (!source) return;
+      if (source !== tab.source) {
+        Object.assign(tab, { source, state: {}, good: {} });
+        panel.classList.remove("ready");
+      }
+      panel.querySelector(".cover span").textContent = "Working…";
+      panel.classList.remove("failed");
+      tab.stale = true;
+      gate.run();
+    };
+
+    gw.editors[name] = ({ name: field, index, value }, control) => {
+      tab.working = control;
+      if ("each" in control.dataset) tab.state[field] = { ...tab.state[field], [index]: value };
+      else if (field === "many") Object.assign(tab.state, value);
+      else if (field !== "retry") tab.state[field] = value;
+      tab.refresh();
+    };
+    return tab;
+  }
+
+  gw.liveTab = (name) => (tabs[name] ??= liveTab(name));
+
+  gw.turnTo = (name = current) => {
+    current = name;
+    document.querySelectorAll(".tab").forEach((panel) => panel.classList.toggle("shown", panel.id === `${name}-tab`));
+    document.querySelectorAll("nav button").forEach((button) => (button.ariaCurrent = button.dataset.tab === name));
+    if (document.querySelector(`#${name}-tab .cover`)) gw.liveTab(name).refresh();
+  };
+
+  gw.visit = (button) => {
+    gw.turnTo("explore");
+    gw.edit({ name: "show", value: JSON.parse(button.dataset.value) });
+  };
+
+  gw.log = async (button) => {
+    try {
+      await gw.post("log", button.dataset.value ? JSON.parse(button.dataset.value) : await gw.restedView());
+      gw.set("log-changed", { data: Date.now() });
+      gw.edit({ name: "repaint" });
+    } catch (error) {
+      gw.say(error.message, true);
+    }
+  };
+}

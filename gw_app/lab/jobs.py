@@ -1,0 +1,87 @@
+"""Long work, run on threads with progress and cancel. Results outlive the request that asked for them."""
+
+import secrets
+import threading
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future, wait
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from cachetools import LRUCache
+
+from gw_app.errors import InputError
+from gw_app.progress import Progress
+
+Result = TypeVar("Result")
+
+PATIENCE = 0.3  # seconds that a request waits before it reports progress instead
+MOST_WAITING = 16
+KEPT_RESULTS = 48  # per open table
+
+
+@dataclass(eq=False)
+class Job:
+    id: str = field(default_factory=lambda: secrets.token_urlsafe(12))
+    share: float = 0.0
+    doing: str = "Waiting for its turn"
+    cancelled: bool = False
+    outcome: Future[Any] = field(default_factory=Future)
+
+    def report(self, share: float, doing: str) -> None:
+        if self.cancelled:
+            raise InputError("Stopped.")
+        self.share, self.doing = max(self.share, share), doing
+
+
+class Pending(Exception):
+    """The work goes on. Ask again."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+
+
+Shelf = LRUCache[Hashable, Job]
+
+
+def new_shelf() -> Shelf:
+    return LRUCache(KEPT_RESULTS)
+
+
+class Jobs:
+    def __init__(self, at_once: int = 2) -> None:
+        self._lock = threading.Lock()
+        self._turns = threading.Semaphore(at_once)
+        self._active: dict[str, Job] = {}
+
+    def result(
+        self, shelf: Shelf, key: Hashable, work: Callable[[Progress], Result], patience: float | None = PATIENCE
+    ) -> Result:
+        """The result on the shelf under `key`, starting the work if need be. Raises Pending until it is there."""
+        with self._lock:
+            job = shelf.get(key)
+            if job is None or job.cancelled:
+                if len(self._active) >= MOST_WAITING:
+                    raise InputError("The server is busy with other searches. Try again in a minute.")
+                job = shelf[key] = Job()
+                self._active[job.id] = job
+                threading.Thread(target=self._run, args=(job, work), daemon=True, name="gw-job").start()
+        if wait([job.outcome], patience).not_done:
+            raise Pending(job)
+        if job.outcome.exception() is not None:
+            with self._lock:
+                shelf.pop(key, None)
+        return job.outcome.result()
+
+    def cancel(self, job_id: str) -> None:
+        if job := self._active.get(job_id):
+            job.cancelled = True
+
+    def _run(self, job: Job, work: Callable[[Progress], Any]) -> None:
+        try:
+            with self._turns:
+                job.report(0, "Starting")
+                job.outcome.set_result(work(job.report))
+        except Exception as error:
+            job.outcome.set_exception(error)
+        finally:
+            del self._active[job.id]

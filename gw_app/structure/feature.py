@@ -1,0 +1,58 @@
+"""A structural feature of the data."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from gw_app.arrays import Floats
+from gw_app.estimator.window import Window
+from gw_app.structure.members import Membership
+
+FeatureKind = Literal["peak", "valley", "saddle", "bar", "sheet", "hole", "gap"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Feature:
+    """Positions and matrices are in the data's units. Lengths that span columns are in standard deviations."""
+
+    kind: FeatureKind
+    location: Floats
+    window: Window  # one that shows it
+    confirmed: bool  # it held on rows that the search never saw
+    summary: str  # in plain words
+    parent: "Feature | None" = None
+    mass: float | None = None  # share of all rows, background excluded
+    dimension: int = 0  # directions in which it runs on; for a hole, those in which it is enclosed
+    shape: Floats | None = None  # a peak's or hole's covariance
+    log_height: float | None = None  # of the density at `location`
+    path: Floats | None = None  # a bar's center line in order, or a sheet's nodes
+    closed: bool = False  # a bar that is a loop
+    extent: Floats | None = None  # a bar's length, or a sheet's sides
+    thickness: Floats | None = None  # per node, the cross-section's largest standard deviation
+    density: Floats | None = None  # per node, the share of all rows per unit of length or area
+    steps: Floats | None = None  # the centers that a climb passed through
+    joins: tuple["Feature", ...] = ()  # the peaks on either side of a saddle
+    depth: float | None = None  # how many times denser than a saddle its lower peak is
+    pile_up: tuple[str, ...] = ()  # columns at whose limit most of its rows lie
+    membership: Membership | None = field(default=None, compare=False)
+
+    def __repr__(self) -> str:
+        return f"<Feature {self.kind}, {'confirmed' if self.confirmed else 'tentative'}: {self.summary}>"
+
+
+def as_records(features: list[Feature]) -> list[dict[str, Any]]:
+    """Plain values for JSON. Features refer to each other by position in the list."""
+
+    def plain(value: Any) -> Any:
+        match value:
+            case Feature():
+                return features.index(value)
+            case Window():
+                return {"center": value.center.tolist(), "V": value.V.tolist()}
+            case tuple():
+                return [plain(part) for part in value]
+        return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+
+    names = [name for name in Feature.__dataclass_fields__ if name != "membership"]
+    return [{name: plain(getattr(feature, name)) for name in names} for feature in features]

@@ -1,0 +1,162 @@
+"""The Survey tab: a map of the whole data set."""
+
+from typing import Any
+
+import numpy as np
+from dash import Dash, html
+from dash.development.base_component import Component
+
+from gw_app.estimator.wording import figure, listed, percent
+from gw_app.explorer import Explorer
+from gw_app.lab.workspace import Source, Workspace
+from gw_app.structure.describe import feature_names
+from gw_app.structure.feature import Feature
+from gw_app.web import survey_map
+from gw_app.web.explore.follow import visiting
+from gw_app.web.explore.view import opening_view
+from gw_app.web.features import FeatureKey, feature_button, found_features, status
+from gw_app.web.figures import graph
+from gw_app.web.live import Element, Frozen, action, element, labelled, live_route, menu, rows_table, visit_buttons
+from gw_app.web.widgets import canvas, cover, glyph
+
+MOST_GROUPS_SHOWN = 6
+
+
+class SurveyState(Frozen):
+    selected: int = -1
+    x: int = 0
+    y: int = 1
+    label: str | None = None
+    checking: bool = False
+
+
+def layout() -> list[Component]:
+    return [
+        cover(),
+        html.Div(
+            [
+                html.H2("What is in this data"),
+                html.P(id="survey-account"),
+                html.Div(id="survey-list", className="stack"),
+            ],
+            className="panel scroll",
+        ),
+        html.Div(
+            [
+                html.Div(id="survey-controls", className="toolbar"),
+                canvas("map", "The features on an overview", data_edit="selected"),
+                graph(id="joins"),
+            ],
+            className="pictures",
+        ),
+        html.Div(
+            [html.Div(id="survey-detail", className="stack"), html.Div(id="survey-check", className="stack")],
+            className="panel scroll",
+        ),
+    ]
+
+
+def register(app: Dash, workspace: Workspace) -> None:
+    @live_route(app, "survey", SurveyState)
+    def frame(source: Source, state: SurveyState) -> dict[str, Any]:
+        explorer = workspace.explorer(source)
+        features = found_features(workspace, source, FeatureKey(origin="survey"))
+        names = feature_names(features)
+        selected = features[state.selected] if 0 <= state.selected < len(features) else None
+        labels = sorted(explorer.labels, key=lambda name: name in explorer.columns)
+        label = state.label if state.label in labels else next(iter(labels), None)
+        overview = workspace.result(source, "overview", lambda _: survey_map.Overview.of(explorer, features))
+        axes = list(enumerate(overview.titles))
+        return {
+            "text": {"survey-account": explorer.describe()},
+            "panels": {
+                "survey-list": [
+                    feature_button(f, names[f], features.index(f), f is selected, depth)
+                    for f, depth in _nested(features)
+                ],
+                "survey-controls": [
+                    labelled("x", "The horizontal axis", menu("x", 0, "horizontal axis", axes)),
+                    labelled("y", "The vertical axis", menu("y", 0, "vertical axis", axes)),
+                    *[action("Show all", "Color the rows by every feature", "selected", value=-1)]
+                    * (selected is not None),
+                ],
+                "survey-detail": _detail(workspace, source, selected, names, label),
+                "survey-check": _check(workspace, source, state, labels, label),
+            },
+            "controls": {"x 0": state.x, "y 0": state.y, "label 0": label},
+            "pictures": {"map": overview.picture(state.x, state.y, selected)},
+            "figures": {"joins": survey_map.joins_figure(features)},
+        }
+
+
+def _nested(features: list[Feature], parent: Feature | None = None, depth: int = 0) -> list[tuple[Feature, int]]:
+    return [pair for f in features if f.parent is parent for pair in [(f, depth), *_nested(features, f, depth + 1)]]
+
+
+def location_table(explorer: Explorer, feature: Feature) -> Element:
+    rows = explorer.rows
+    columns = [rows.names, map(figure, feature.location, rows.scale / 100)]
+    if feature.shape is not None:
+        columns.append(map(figure, np.sqrt(np.diag(feature.shape))))
+    return rows_table(["column", "at", "sd"][: len(columns)], zip(*columns, strict=True))
+
+
+def _detail(
+    workspace: Workspace, source: Source, feature: Feature | None, names: dict[Feature, str], label: str | None
+) -> list[Element]:
+    if feature is None:
+        hint = "Pick a feature in the list or on the map to see its rows, visit it or log it."
+        return [
+            element("h2", "Feature"),
+            element("p", hint if names else "There is no feature to show.", class_="quiet"),
+        ]
+    explorer = workspace.explorer(source)
+    view = visiting(
+        workspace.result(source, "opening", lambda _: opening_view(source, explorer)),
+        explorer,
+        feature,
+        FeatureKey(origin="survey"),
+    )
+    parts = [
+        element("div", element("strong", f"{glyph(feature.kind)} {names[feature]}"), status(feature), class_="heading"),
+        element(
+            "p",
+            feature.summary
+            + (f" It joins {listed([names[peak] for peak in feature.joins])}." if feature.joins else ""),
+        ),
+        visit_buttons(view.model_dump_json()),
+    ]
+    if label is not None and feature.membership is not None:
+        makeup = workspace.result(source, ("makeup", feature, label), lambda _: explorer.makeup(feature, label))
+        shown = makeup[makeup["rows"] >= 0.5].head(MOST_GROUPS_SHOWN)
+        lines = (
+            (group, f"{rows:,.0f}", percent(inside), percent(own)) for group, rows, inside, own in shown.itertuples()
+        )
+        parts.append(rows_table([label, "rows", "of feature", "of group"], lines))
+    return [*parts, location_table(explorer, feature)]
+
+
+def _check(
+    workspace: Workspace, source: Source, state: SurveyState, labels: list[str], label: str | None
+) -> list[Element]:
+    if label is None:
+        return []
+    choose = labelled(
+        "label", "The column that sorts rows into groups", menu("label", 0, "label", [(name, name) for name in labels])
+    )
+    parts = [element("h2", "Check a clustering"), choose]
+    if not state.checking:
+        return [
+            *parts,
+            action(
+                "Check its groups",
+                "Is each group one peak, several, a bar, or part of its neighbor?",
+                "checking",
+                value=True,
+            ),
+        ]
+    explorer = workspace.explorer(source)
+    verdicts = workspace.result(source, ("check", label), lambda progress: explorer.check_clustering(label, progress))
+    return parts + [
+        element("p", element("strong", group), f" · {summary}") for group, summary in verdicts["summary"].items()
+    ]
