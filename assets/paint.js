@@ -45,6 +45,7 @@
     pen.strokeStyle = theme.line;
     pen.strokeRect(box.left - 0.5, box.top - 0.5, box.width + 1, box.height + 1);
     const bottom = box.top + box.height;
+    if (!x) return text(pen, title, box.left + 4, box.top + 9, "left", theme.quiet);
     let taken = [-Infinity, -Infinity];
     for (const [at, label] of x.ticks) {
       const middle = box.x(at);
@@ -71,7 +72,7 @@
     if (heatCanvas.width !== size) heatCanvas.width = heatCanvas.height = size;
     heatCanvas.getContext("2d").putImageData(image, 0, 0);
     pen.drawImage(heatCanvas, box.left, box.top, box.width, box.height);
-    if (bar.ticks.length) drawColorBar(pen, box, bar);
+    if (bar) drawColorBar(pen, box, bar);
   }
 
   function drawColorBar(pen, box, bar) {
@@ -151,11 +152,11 @@
 
     const widest = (labels) => Math.max(0, ...labels.map((label) => pen.measureText(label).width));
     const legend = picture.dots?.legend ?? [];
-    const colorBar = picture.heat?.bar.ticks.length ? 62 : 0;
-    const right = colorBar || (legend.length ? Math.min(140, widest(legend) + 30) : 10);
-    const left = Math.max(50, 24 + widest(picture.y.ticks.map(([, label]) => label)));
-    const top = picture.title ? 22 : 8;
-    const box = { left, top, right, width: width - left - right, height: height - top - 36 };
+    const colorBar = picture.heat?.bar ? 62 : 0;
+    const right = colorBar || (legend.length ? Math.min(140, widest(legend) + 30) : picture.x ? 10 : 1);
+    const left = picture.y ? Math.max(50, 24 + widest(picture.y.ticks.map(([, label]) => label))) : 1;
+    const top = !picture.x ? 1 : picture.title ? 22 : 8;
+    const box = { left, top, right, width: width - left - right, height: height - top - (picture.x ? 36 : 1) };
     box.x = (at) => box.left + at * box.width;
     box.y = (at) => box.top + (1 - at) * box.height;
 

@@ -1,6 +1,8 @@
 // The tabs other than Explore: each keeps a small state here, and the server draws the rest from it.
 "use strict";
 {
+  const SWEEP_TIME = 6000; // ms
+  const SWEEP_REACH = 0.7; // the ends of an axis hold almost no rows
   const tabs = {};
   let current;
 
@@ -16,14 +18,13 @@
         return panel.classList.add("failed");
       }
       tab.good = request.state;
-      if (!tab.stale) Object.assign(tab.state, frame.state);
       panel.classList.add("ready");
       gw.showFrame(frame);
       gw.showControls(name, frame.controls, tab.stale && tab.working);
       window.dispatchEvent(new CustomEvent("gw:frame", { detail: request.state }));
     });
 
-    tab.refresh = () => {
+    tab.refresh = (changes) => {
       const source = JSON.stringify(gw.view()?.source);
       if (!source) return;
       if (source !== tab.source) {
@@ -32,6 +33,7 @@
       }
       panel.querySelector(".cover span").textContent = "Working…";
       panel.classList.remove("failed");
+      Object.assign(tab.state, changes);
       tab.stale = true;
       gate.run();
     };
@@ -46,13 +48,33 @@
     return tab;
   }
 
-  gw.liveTab = (name) => (tabs[name] ??= liveTab(name));
-
-  gw.turnTo = (name = current) => {
+  gw.turnTo = (name = current, changes = {}) => {
     current = name;
     document.querySelectorAll(".tab").forEach((panel) => panel.classList.toggle("shown", panel.id === `${name}-tab`));
     document.querySelectorAll("nav button").forEach((button) => (button.ariaCurrent = button.dataset.tab === name));
-    if (document.querySelector(`#${name}-tab .cover`)) gw.liveTab(name).refresh();
+    if (document.querySelector(`#${name}-tab .cover`)) (tabs[name] ??= liveTab(name)).refresh(changes);
+  };
+
+  gw.holeHere = () => {
+    gw.turnTo("holes", { near: gw.view(), selected: 0, fade: {} });
+  };
+
+  // Plays a slider from end to end, or stops it.
+  let sweeping = null;
+  gw.sweep = (button) => {
+    const slider = button.parentElement.querySelector("input");
+    sweeping = sweeping === slider ? null : slider;
+    const start = performance.now();
+    const step = () => {
+      const share = (performance.now() - start) / SWEEP_TIME;
+      const playing = sweeping === slider && share < 1 && slider.checkVisibility();
+      button.textContent = playing ? "■" : "▶";
+      if (!playing) return void (sweeping = sweeping === slider ? null : sweeping);
+      slider.value = SWEEP_REACH * slider.max * (2 * share - 1);
+      gw.send(slider, slider.valueAsNumber);
+      requestAnimationFrame(step);
+    };
+    step();
   };
 
   gw.visit = (button) => {

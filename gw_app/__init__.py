@@ -9,9 +9,10 @@ if TYPE_CHECKING:
     from gw_app.estimator.window import Window
     from gw_app.explorer import Explorer
     from gw_app.structure.feature import Feature
+    from gw_app.tables.lags import lagged
     from gw_app.tables.readers import read_table
 
-__all__ = ["Explorer", "Feature", "InputError", "Reading", "Window", "read_table"]
+__all__ = ["Explorer", "Feature", "InputError", "Reading", "Window", "lagged", "read_table"]
 
 # Imported on first use, so that `gw --help` does not wait for pandas and Numba.
 _HOMES = {
@@ -20,6 +21,7 @@ _HOMES = {
     "InputError": "errors",
     "Reading": "estimator.reading",
     "Window": "estimator.window",
+    "lagged": "tables.lags",
     "read_table": "tables.readers",
 }
 

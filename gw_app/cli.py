@@ -40,10 +40,16 @@ def _parser() -> argparse.ArgumentParser:
     serve.add_argument("--no-browser", action="store_true", help="do not open a browser")
     serve.set_defaults(run=_serve)
 
-    survey = commands.add_parser("survey", help="list a table's peaks, bars, sheets and saddles")
-    _add_table_options(survey)
-    survey.add_argument("--json", action="store_true", help="print a JSON list")
-    survey.set_defaults(run=_survey)
+    for name, finds, run in [
+        ("survey", "peaks, bars, sheets and saddles", _survey),
+        ("holes", "holes and gaps", _holes),
+    ]:
+        search = commands.add_parser(name, help=f"list a table's {finds}")
+        _add_table_options(search)
+        search.add_argument("--json", action="store_true", help="print a JSON list")
+        search.set_defaults(run=run)
+    search.add_argument("--alpha", type=float, help="Smith's α (default: a tenth of the number of columns)")
+    search.add_argument("--n-w", type=float, help="rows in a window (default: several sizes)")
     return parser
 
 
@@ -89,6 +95,14 @@ def _survey(options: argparse.Namespace) -> None:
         for group, summary in explorer.check_clustering()["summary"].items():
             print(f"\n{group}: {summary}", end="")
         print()
+
+
+def _holes(options: argparse.Namespace) -> None:
+    from gw_app.holes.find import describe_search
+
+    explorer = _open(options)
+    holes = explorer.find_holes(alpha=options.alpha, n_w=options.n_w)
+    _print_features(explorer, holes, describe_search(explorer.study, holes), options.json)
 
 
 def _serve(options: argparse.Namespace) -> None:

@@ -18,7 +18,11 @@ from gw_app.estimator.sums import SumsCache
 from gw_app.estimator.threads import one_blas_thread
 from gw_app.estimator.window import Window
 from gw_app.estimator.wording import listed
+from gw_app.holes.find import find_holes
 from gw_app.progress import Progress, silent
+from gw_app.sections.components import Components, find_components
+from gw_app.sections.density import Density
+from gw_app.sections.revealing import RevealingSlice, revealing_slices
 from gw_app.structure.climb import climb
 from gw_app.structure.clustering import check_groups
 from gw_app.structure.describe import describe_survey
@@ -32,6 +36,7 @@ from gw_app.tables.labels import Groups, could_be_label
 from gw_app.tables.readers import read_table
 from gw_app.tables.selection import find_column, select
 
+FEWEST_IN_CLASS = 10
 Table: TypeAlias = pd.DataFrame | ArrayLike | os.PathLike[str]
 
 
@@ -68,6 +73,7 @@ class Explorer:
         self._complete = selection.complete
         self.sums = SumsCache(self.rows)
         self._surveyed: list[Feature] | None = None
+        self._components: dict[Hashable, Components] = {}
         self._readings = _recent_readings(self.rows, self.sums)
 
     @one_blas_thread()
@@ -128,7 +134,7 @@ class Explorer:
         shares = {
             "rows": rows,
             "of feature": rows / max(rows.sum(), 1e-300),
-            "of group": rows / np.bincount(groups.codes),
+            "of group": rows / groups.sizes,
         }
         return pd.DataFrame(shares, pd.Index(groups.names, name="group")).sort_values("rows", ascending=False)
 
@@ -140,6 +146,74 @@ class Explorer:
         if str(name) not in self.labels:
             raise InputError(f"{name} cannot be a label: it has a single value, or too many different ones.")
         return self.labels[str(name)]
+
+    @one_blas_thread()
+    def find_holes(
+        self,
+        near: Window | None = None,
+        alpha: float | None = None,
+        n_w: float | None = None,
+        progress: Progress = silent,
+    ) -> list[Feature]:
+        """Holes and gaps, everywhere or only `near` a window. `alpha` and `n_w` are Smith's settings."""
+        return find_holes(self.study, near, alpha, n_w, progress)
+
+    @one_blas_thread()
+    def components(self, label: Hashable | None = None) -> Components:
+        """Principal components of all rows, pooled within the label's classes, and of each class."""
+        name = self.label if label is None else label
+        if name not in self._components:
+            groups = None if name is None else self.groups(name)
+            self._components[name] = find_components(
+                self.rows, groups.codes if groups else None, groups.labelled if groups else ["all rows"]
+            )
+        return self._components[name]
+
+    @one_blas_thread()
+    def density(
+        self,
+        group: Hashable | None = None,
+        components: int = 5,
+        label: Hashable | None = None,
+        shared_axes: bool = False,
+    ) -> Density:
+        """The kernel density of one class, or of all rows, on its leading components.
+
+        With `shared_axes` the components are those of all rows, so that classes can be compared.
+        """
+        if not isinstance(components, int | np.integer) or components < 1:
+            raise InputError("The number of components must be a whole number, 1 or more.")
+        positions, basis = np.arange(self.n_rows), self.components(label).overall
+        if group is not None:
+            groups = self.groups(label)
+            code = groups.code_of(group)
+            positions, name = np.flatnonzero(groups.codes == code), groups.names[code]
+            if name not in self.drawable_groups(label):
+                raise InputError(
+                    f"Class {name!r} has too few distinct rows for a density, which needs {FEWEST_IN_CLASS}."
+                )
+            basis = basis if shared_axes else self.components(label).classes[name]
+        elif self.n_rows < FEWEST_IN_CLASS:
+            raise InputError(f"A density needs {FEWEST_IN_CLASS} rows, and there are {self.n_rows}.")
+        points = self.rows.take(np.random.default_rng(self.seed).permutation(positions))
+        return Density(points, basis.leading(components), self.rows.step, self.columns)
+
+    @one_blas_thread()
+    def revealing_slices(self, density: Density, most: int = 8, progress: Progress = silent) -> list[RevealingSlice]:
+        """The density's slices that differ most from their projection, best first."""
+        return revealing_slices(density, most, np.random.default_rng(self.seed), progress)
+
+    def drawable_groups(self, label: Hashable | None = None) -> list[str]:
+        """The classes with enough rows for a density."""
+        groups, varied = self.groups(label), self.components(label).classes
+        return [
+            name for name, n in zip(groups.names, groups.sizes, strict=True) if name in varied and n >= FEWEST_IN_CLASS
+        ]
+
+    @property
+    def default_label(self) -> str:
+        """`label`, or else the first likely label among the columns not in use, or else ""."""
+        return next((name for name in self.labels if name not in self.rows.names), "")
 
     def describe(self) -> str:
         """The survey as a short paragraph."""

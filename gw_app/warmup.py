@@ -6,4 +6,7 @@ from gw_app.explorer import Explorer
 
 
 def compile_kernels() -> None:
-    Explorer(np.random.default_rng(0).normal(size=(60, 2))).survey()
+    explorer = Explorer(np.random.default_rng(0).normal(size=(100, 3)))
+    explorer.survey()
+    explorer.find_holes()
+    explorer.density().slice(0, 1)

@@ -72,6 +72,12 @@ class Rows:
     def standardize(self, points: Floats) -> Floats:
         return (points - self.median) / self.scale
 
+    def directions_of(self, coordinates: Floats) -> Floats:
+        """(p, k): how rows move, on average, per unit of each of k linear coordinates."""
+        tame = np.clip(self.standardize(self.typical[:: 1 + len(self.typical) // 5000]), -8, 8)
+        spread, lines = np.atleast_2d(np.cov(tame.T)) + 1e-12 * np.eye(self.p), coordinates * self.scale
+        return self.scale[:, None] * (spread @ lines.T @ np.linalg.inv(lines @ spread @ lines.T))
+
     def lottery_draw(self, count: int) -> Ints:
         """About `count` row positions, evenly spread and the same on every call."""
         return np.arange(self.n) if self.n <= count else kernels.lottery_winners(self.n, count / self.n)

@@ -102,7 +102,7 @@ def _starts(study: Study, rows: Rows, search: Search, chain: Group, free: Flags)
     if not free[list(chain.bells)].all():
         return
     points = space.points(rows.take(np.arange(rows.n)))
-    points = points[search.mixture.shares(points)[list(chain.bells)].sum(0) > 0.5]
+    points = points[search.mixture.shares(points)[list(chain.bells)].sum(0) > study.rng(13).random(len(points))]
     if len(points) < 30 * space.p:
         return
     sphere = np.linalg.cholesky(np.atleast_2d(np.cov(points.T)) + np.diag(space.floor))

@@ -1,15 +1,37 @@
 """A structural feature of the data."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
-from gw_app.arrays import Floats
+from gw_app.arrays import Floats, Ints
 from gw_app.estimator.window import Window
 from gw_app.structure.members import Membership
 
 FeatureKind = Literal["peak", "valley", "saddle", "bar", "sheet", "hole", "gap"]
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Rows seen and expected in shells around a hole's center."""
+
+    radius: float  # the hole's, in widths of its window
+    edges: Floats  # of the shells, in hole radii
+    seen: Ints
+    expected: Floats
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One of the searches that found a hole, and how many agreed."""
+
+    window: Window
+    radius: float
+    searched: Ints  # positions of rows
+    unseen: Ints
+    votes: int
+    voters: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,18 +46,22 @@ class Feature:
     parent: "Feature | None" = None
     mass: float | None = None  # share of all rows, background excluded
     dimension: int = 0  # directions in which it runs on; for a hole, those in which it is enclosed
-    shape: Floats | None = None  # a peak's or hole's covariance
+    shape: Floats | None = None  # a peak's covariance; a hole is the ellipsoid with this matrix
     log_height: float | None = None  # of the density at `location`
     path: Floats | None = None  # a bar's center line in order, or a sheet's nodes
     closed: bool = False  # a bar that is a loop
-    extent: Floats | None = None  # a bar's length, or a sheet's sides
+    extent: Floats | None = None  # a bar's length, a sheet's sides or a hole's diameters
     thickness: Floats | None = None  # per node, the cross-section's largest standard deviation
     density: Floats | None = None  # per node, the share of all rows per unit of length or area
     steps: Floats | None = None  # the centers that a climb passed through
     joins: tuple["Feature", ...] = ()  # the peaks on either side of a saddle
     depth: float | None = None  # how many times denser than a saddle its lower peak is
     pile_up: tuple[str, ...] = ()  # columns at whose limit most of its rows lie
-    membership: Membership | None = field(default=None, compare=False)
+    rows_seen: int | None = None  # inside a hole
+    rows_expected: float | None = None
+    membership: Membership | None = None
+    profile: Profile | None = None
+    trial: Trial | None = None
 
     def __repr__(self) -> str:
         return f"<Feature {self.kind}, {'confirmed' if self.confirmed else 'tentative'}: {self.summary}>"
@@ -54,5 +80,5 @@ def as_records(features: list[Feature]) -> list[dict[str, Any]]:
                 return [plain(part) for part in value]
         return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
 
-    names = [name for name in Feature.__dataclass_fields__ if name != "membership"]
+    names = [name for name in Feature.__dataclass_fields__ if name not in ("membership", "profile", "trial")]
     return [{name: plain(getattr(feature, name)) for name in names} for feature in features]

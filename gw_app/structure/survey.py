@@ -8,7 +8,7 @@ from gw_app.arrays import Flags
 from gw_app.estimator.wording import figure
 from gw_app.progress import Progress, part_of
 from gw_app.structure.bands import Band, find_bands
-from gw_app.structure.candidates import CLEAR, SLIGHT, Candidate, Search, Searches, fills_a_box
+from gw_app.structure.candidates import CLEAR, OBVIOUS, SLIGHT, Candidate, Search, Searches, fills_a_box
 from gw_app.structure.confirm import look
 from gw_app.structure.describe import describe_peak, whereabouts
 from gw_app.structure.feature import Feature
@@ -42,12 +42,13 @@ def survey(study: Study, progress: Progress) -> list[Feature]:
     whole = [search for search in searches.all if search.half is None]
     progress(0.75, "Looking for bars and sheets")
     bands = [band for search in whole[:1] if not search.broad for band in find_bands(searches, search)]
-    listed = [_band(study, whole[0], band) for band in bands]
 
     peaks = []
     for n, search in enumerate(whole):
         progress(0.85 + 0.1 * n / len(whole), "Testing on unseen rows")
         peaks += [_peak(searches, candidate) for candidate in _worth_listing(searches, searches.candidates(search))]
+    bands = [band for band in bands if band.confirmed or not _falls_apart(band, peaks)]
+    listed = [_band(study, whole[0], band) for band in bands]
     for peak in sorted(peaks, key=lambda peak: _precedence(peak, whole[0])):
         room = peak.feature.confirmed or sum(not other.feature.confirmed for other in listed) < MOST_TENTATIVE
         if not room or not all(_adds_to(peak, other) for other in listed):
@@ -127,6 +128,13 @@ def _precedence(peak: _Listed, first: Search) -> tuple[bool, float]:
     return not peak.feature.confirmed or peak.candidate.search is not first, -peak.notability
 
 
+def _falls_apart(band: Band, peaks: list[_Listed]) -> bool:
+    """Whether confirmed peaks, far apart from everything else, make up most of the band."""
+    apart = [p.members for p in peaks if p.candidate and p.feature.confirmed and OBVIOUS < p.candidate.dip < np.inf]
+    parts = [members for members in apart if members.sum() < NEARLY_ALL * band.members.sum()]
+    return bool((np.any(parts, axis=0) & band.members).sum() > band.members.sum() / 2)
+
+
 def _stands_on(peak: _Listed, band: Band) -> bool:
     """False for a mere stretch of the band."""
     assert peak.candidate is not None
@@ -156,7 +164,9 @@ def _adds_to(peak: _Listed, other: _Listed) -> bool:
         and sizes[1] / 5 < sizes[0] < sizes[1]
     ):
         return False
-    astride = other.candidate is not None and ASTRIDE < shared / max(1, min(sizes)) < INSIDE
+    astride = (
+        other.candidate is not None and max(sizes) < 5 * min(sizes) and ASTRIDE < shared / max(1, min(sizes)) < INSIDE
+    )
     return shared < REPEAT * (sum(sizes) - shared) and not astride
 
 

@@ -1,11 +1,14 @@
 """Columns that sort rows into a few groups."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from gw_app.arrays import Ints
+from gw_app.errors import InputError
+from gw_app.estimator.wording import listed
 
 MOST_GROUPS = 100
 MOST_NUMBERED_GROUPS = 20  # a numeric column with more values than this is a measurement
@@ -20,14 +23,27 @@ class Groups:
     @classmethod
     def of(cls, column: pd.Series) -> "Groups":
         codes, values = pd.factorize(column, sort=True)
-        names = [f"{value:.15g}" if isinstance(value, float) else str(value) for value in values]
+        names = [_name(value) for value in values]
         if (codes < 0).any():
             codes, names = np.where(codes < 0, len(names), codes), [*names, UNLABELLED]
         return cls(names, codes.astype(np.min_scalar_type(len(names))))
 
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.bincount(self.codes, minlength=len(self.names))
+
+    def code_of(self, value: object) -> int:
+        if _name(value) not in self.labelled:
+            raise InputError(f"There is no class {value!r}. The classes are {listed(self.labelled, 20)}.")
+        return self.names.index(_name(value))
+
     @property
     def labelled(self) -> list[str]:
         return [name for name in self.names if name != UNLABELLED]
+
+
+def _name(value: object) -> str:
+    return f"{value:.15g}" if isinstance(value, float) else str(value)
 
 
 def could_be_label(column: pd.Series) -> bool:

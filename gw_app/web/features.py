@@ -7,14 +7,16 @@ import numpy as np
 from gw_app.arrays import Floats, Ints
 from gw_app.errors import InputError
 from gw_app.estimator.plane import Plane
+from gw_app.estimator.rows import Rows
 from gw_app.estimator.window import Window
+from gw_app.estimator.wording import figure
 from gw_app.lab.workspace import Source, Workspace
 from gw_app.structure.feature import Feature
-from gw_app.web.live import Element, Frozen, element
+from gw_app.web.live import Element, Frozen, element, rows_table
 from gw_app.web.pictures import NO_COLOR, Mark
 from gw_app.web.widgets import glyph
 
-Origin = Literal["survey", "climb", "trace"]
+Origin = Literal["survey", "climb", "trace", "holes"]
 MEMBER_LEGEND = ["member, over 90%", "likely, over 50%", "possible, over 10%"]
 
 
@@ -39,6 +41,8 @@ class FeatureKey(Frozen):
 
     origin: Origin
     start: Start | None = None
+    alpha: float | None = None
+    n_w: float | None = None
     kind: str = ""
     location: list[float] = []  # noqa: RUF012
     mass: float | None = None
@@ -51,6 +55,9 @@ def found_features(workspace: Workspace, source: Source, key: FeatureKey) -> lis
     explorer = workspace.explorer(source)
     if key.origin == "survey":
         return workspace.result(source, "survey", explorer.survey)
+    if key.origin == "holes":
+        settings = (key.start.window() if key.start else None, key.alpha, key.n_w)
+        return workspace.result(source, ("holes", *settings), lambda progress: explorer.find_holes(*settings, progress))
     if key.start is None:
         raise InputError(f"A {key.origin} needs a window to start from.")
     window, search = key.start.window(), explorer.climb if key.origin == "climb" else explorer.trace
@@ -97,10 +104,23 @@ def status(feature: Feature) -> Element:
     )
 
 
+def feature_heading(feature: Feature, name: str) -> Element:
+    return element("span", element("strong", f"{glyph(feature.kind)} {name}"), status(feature), class_="heading")
+
+
+def location_table(rows: Rows, feature: Feature) -> Element:
+    columns = [rows.names, map(figure, feature.location, rows.scale / 100)]
+    if feature.shape is not None:
+        columns.append(map(figure, np.sqrt(np.diag(feature.shape))))
+    return rows_table(
+        ["column", "at", "sd" if feature.kind == "peak" else "reach"][: len(columns)], zip(*columns, strict=True)
+    )
+
+
 def feature_button(feature: Feature, name: str, number: int, selected: bool, depth: int = 0) -> Element:
     return element(
         "button",
-        element("span", element("strong", f"{glyph(feature.kind)} {name}"), status(feature), class_="heading"),
+        feature_heading(feature, name),
         element("span", feature.summary, class_="quiet"),
         class_="card feature" + " tentative" * (not feature.confirmed),
         style=f"margin-left: {14 * depth}px",

@@ -13,6 +13,7 @@ from dash import Dash
 from flask import Response, request
 from pydantic import BaseModel, ConfigDict, Field
 
+from gw_app.errors import InputError
 from gw_app.lab.workspace import Source
 from gw_app.web.pictures import frame_response
 
@@ -52,8 +53,23 @@ def control(kind: str, edit: str, index: int, label: str, **attributes: Any) -> 
     return element("input", type=kind, data_edit=edit, data_index=index, aria_label=label, **attributes)
 
 
-def slider(edit: str, index: int, label: str, low: float, high: float) -> Element:
-    return control("range", edit, index, label, min=low, max=high, role="slider")
+def slider(edit: str, index: int, label: str, low: float, high: float, each: bool = False) -> Element:
+    """With `each`, the tab's state keeps a value per index."""
+    return control("range", edit, index, label, min=low, max=high, role="slider", **{"data_each": ""} if each else {})
+
+
+def picture_box(id: str, description: str) -> Element:
+    return element("span", element("canvas", id=id, role="img", aria_label=description), class_="picture")
+
+
+def typed_number(text: object, what: str) -> float | None:
+    """None for an empty box."""
+    plain = str(text).replace("−", "-").replace("∞", "inf").replace(" ", "")
+    try:
+        return float(plain) if plain else None
+    except ValueError:
+        hint = " Use a point for decimals, and no commas." if "," in plain else ""
+        raise InputError(f"{text!r} is not a number for {what}.{hint}") from None
 
 
 def menu(edit: str, index: int, label: str, options: Iterable[tuple[Any, str]]) -> Element:
@@ -61,9 +77,11 @@ def menu(edit: str, index: int, label: str, options: Iterable[tuple[Any, str]]) 
     return element("select", *choices, data_edit=edit, data_index=index, aria_label=label)
 
 
-def action(text: str, hint: str, edit: str, index: int = 0, value: Any = None, **attributes: Any) -> Element:
+def action(
+    text: Element | str, hint: str, edit: str, index: int = 0, value: Any = None, *more: Element, **attributes: Any
+) -> Element:
     return element(
-        "button", text, title=hint, data_edit=edit, data_index=index, data_value=json.dumps(value), **attributes
+        "button", text, *more, title=hint, data_edit=edit, data_index=index, data_value=json.dumps(value), **attributes
     )
 
 

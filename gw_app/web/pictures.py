@@ -12,10 +12,16 @@ import numpy as np
 from flask import Response
 
 from gw_app.arrays import Floats, Ints
-from gw_app.estimator.plane import Plane
+from gw_app.estimator.plane import Plane, PlaneView
 from gw_app.estimator.wording import figure
 
 Style = Literal["window", "faint", "fit", "logged", "path", "trail"]
+SOLID_ROWS, SOLID_SHARE = (
+    40,
+    0.2,
+)  # at least this many of the nearest rows are drawn solid, or this share of the slice's
+FAINTEST = 0.02
+FULL_SLICE_ROWS = 4  # a slice's heat scale reaches at least this many rows, so that a nearly empty one looks empty
 NO_COLOR = 255  # a row in none of the legend's groups
 
 
@@ -64,20 +70,22 @@ class Dots:
 @dataclass(frozen=True)
 class Heat:
     levels: Ints  # (size, size) from 0 to 255, bottom row first
-    bar: Scale
+    bar: Scale | None
 
     @classmethod
-    def of(cls, values: Floats, top: float, title: str = "") -> "Heat":
+    def of(cls, values: Floats, top: float, title: str | None) -> "Heat":
         """Colors go by the square root of density, which keeps faint structure visible."""
         top = max(top, 1e-300)
         ticks = [(0.0, "0"), (0.5, figure(top / 4, top / 40)), (1.0, figure(top, top / 10))]
-        return cls((255 * np.sqrt(np.clip(values / top, 0, 1))).astype(np.uint8), Scale(title, ticks))
+        return cls(
+            (255 * np.sqrt(np.clip(values / top, 0, 1))).astype(np.uint8), Scale(title, ticks) if title else None
+        )
 
 
 @dataclass(frozen=True)
 class Picture:
-    x: Scale
-    y: Scale
+    x: Scale | None = None  # without axes, the picture fills its canvas
+    y: Scale | None = None
     title: str = ""
     dots: Dots | None = None
     heat: Heat | None = None
@@ -89,6 +97,25 @@ def ellipse(center: Floats, covariance: Floats, radius: float, style: Style) -> 
     angle = np.linspace(0, 2 * np.pi, 73)
     circle = np.column_stack([np.cos(angle), np.sin(angle)])
     return Mark(center + radius * (circle * np.sqrt(np.maximum(variances, 0))) @ axes.T, style)
+
+
+def solid_weight(seen: PlaneView, least: float) -> float:
+    """The weight that is drawn solid. `least` keeps far rows faint when no row is near."""
+    return float(
+        max(
+            np.sort(seen.weights)[-max(SOLID_ROWS, int(SOLID_SHARE * min(seen.slice.rows, 1000))) :].min(initial=1),
+            least,
+            1e-300,
+        )
+    )
+
+
+def faded_dots(seen: PlaneView, least: float, one_column: bool) -> Dots:
+    opacity = np.minimum(seen.weights / solid_weight(seen, least), 1)
+    shown = np.flatnonzero(opacity > FAINTEST)
+    shown = shown[np.argsort(opacity[shown], kind="stable")]
+    places, positions = seen.places[shown], seen.positions[shown]
+    return Dots(spread_at_random(places, positions) if one_column else places, opacity[shown], positions)
 
 
 def spread_at_random(places: Floats, positions: Ints) -> Floats:

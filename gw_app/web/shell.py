@@ -7,11 +7,17 @@ from flask import request
 
 from gw_app.estimator.wording import counted
 from gw_app.lab.workspace import Source, Workspace
-from gw_app.web import data_tab, log_strip, survey_tab
+from gw_app.web import data_tab, holes_tab, log_strip, sections_tab, survey_tab
 from gw_app.web.explore import tab as explore_tab
 from gw_app.web.widgets import attributes, button, in_page
 
-TABS = {"explore": ("Explore", explore_tab), "survey": ("Survey", survey_tab), "data": ("Data", data_tab)}
+TABS = {
+    "explore": ("Explore", explore_tab),
+    "survey": ("Survey", survey_tab),
+    "holes": ("Holes", holes_tab),
+    "sections": ("Sections", sections_tab),
+    "data": ("Data", data_tab),
+}
 
 
 def layout(start: Source) -> html.Div:

@@ -2,22 +2,20 @@
 
 from typing import Any
 
-import numpy as np
 from dash import Dash, html
 from dash.development.base_component import Component
 
-from gw_app.estimator.wording import figure, listed, percent
-from gw_app.explorer import Explorer
+from gw_app.estimator.wording import listed, percent
 from gw_app.lab.workspace import Source, Workspace
 from gw_app.structure.describe import feature_names
 from gw_app.structure.feature import Feature
 from gw_app.web import survey_map
 from gw_app.web.explore.follow import visiting
 from gw_app.web.explore.view import opening_view
-from gw_app.web.features import FeatureKey, feature_button, found_features, status
+from gw_app.web.features import FeatureKey, feature_button, feature_heading, found_features, location_table
 from gw_app.web.figures import graph
 from gw_app.web.live import Element, Frozen, action, element, labelled, live_route, menu, rows_table, visit_buttons
-from gw_app.web.widgets import canvas, cover, glyph
+from gw_app.web.widgets import canvas, cover
 
 MOST_GROUPS_SHOWN = 6
 
@@ -93,14 +91,6 @@ def _nested(features: list[Feature], parent: Feature | None = None, depth: int =
     return [pair for f in features if f.parent is parent for pair in [(f, depth), *_nested(features, f, depth + 1)]]
 
 
-def location_table(explorer: Explorer, feature: Feature) -> Element:
-    rows = explorer.rows
-    columns = [rows.names, map(figure, feature.location, rows.scale / 100)]
-    if feature.shape is not None:
-        columns.append(map(figure, np.sqrt(np.diag(feature.shape))))
-    return rows_table(["column", "at", "sd"][: len(columns)], zip(*columns, strict=True))
-
-
 def _detail(
     workspace: Workspace, source: Source, feature: Feature | None, names: dict[Feature, str], label: str | None
 ) -> list[Element]:
@@ -118,7 +108,7 @@ def _detail(
         FeatureKey(origin="survey"),
     )
     parts = [
-        element("div", element("strong", f"{glyph(feature.kind)} {names[feature]}"), status(feature), class_="heading"),
+        feature_heading(feature, names[feature]),
         element(
             "p",
             feature.summary
@@ -133,7 +123,7 @@ def _detail(
             (group, f"{rows:,.0f}", percent(inside), percent(own)) for group, rows, inside, own in shown.itertuples()
         )
         parts.append(rows_table([label, "rows", "of feature", "of group"], lines))
-    return [*parts, location_table(explorer, feature)]
+    return [*parts, location_table(explorer.rows, feature)]
 
 
 def _check(

@@ -27,6 +27,10 @@ def fade_at(position: float) -> float:
     return STRONGEST_FADE * (position / STEPS) ** 3
 
 
+def fade_position(fade: float) -> int:
+    return round(STEPS * min(1, fade / STRONGEST_FADE) ** (1 / 3))
+
+
 def overall_size(view: View, rows: Rows) -> float:
     """The geometric mean of the widths in use, in standard deviations."""
     used = ~np.array(view.ignored) | all(view.ignored)
@@ -47,7 +51,7 @@ def control_values(view: View, rows: Rows, held: Held) -> dict[tuple[str, int], 
     values: dict[tuple[str, int], Any] = {
         ("size", 0): STEPS if all(view.ignored) else width_position(overall_size(view, rows)),
         ("tilt", 0): round(100 * plane_tilt(view, held)),
-        ("fade", 0): round(STEPS * min(1, view.fade / STRONGEST_FADE) ** (1 / 3)),
+        ("fade", 0): fade_position(view.fade),
         ("plane", 0): view.plane,
         ("axis", 0): view.x,
         ("axis", 1): view.y,

@@ -12,7 +12,7 @@ from gw_app.explorer import Explorer
 from gw_app.web.explore.controls import STEPS, center_range, fade_at, overall_size, width_at
 from gw_app.web.explore.planes import as_plane, held_plane
 from gw_app.web.explore.view import WIDTH_RANGE, View
-from gw_app.web.live import Edit
+from gw_app.web.live import Edit, typed_number
 
 Item = TypeVar("Item")
 
@@ -120,12 +120,8 @@ def _replaced(items: Sequence[Item], index: int, item: Item) -> list[Item]:
 
 
 def _typed(text: str, column: str, infinite: bool) -> float:
-    try:
-        number = float(str(text).replace("−", "-").replace("∞", "inf").replace(" ", ""))
-    except ValueError:
-        hint = " Use a point for decimals, and no commas." if "," in str(text) else ""
-        raise InputError(f"{text!r} is not a number for {column}.{hint}") from None
-    if np.isnan(number) or (np.isinf(number) and not infinite):
+    number = typed_number(text, column)
+    if number is None or np.isnan(number) or (np.isinf(number) and not infinite):
         raise InputError(f"The value for {column} must be a finite number.")
     return number
 

@@ -1,12 +1,13 @@
 """The three live pictures: faded scatterplot, slice and projection."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from gw_app.arrays import Floats, Ints
+from gw_app.arrays import Floats
 from gw_app.estimator.grid import Grid
-from gw_app.estimator.plane import Plane, PlaneView, view_plane
+from gw_app.estimator.plane import Plane, view_plane
 from gw_app.estimator.reading import Reading
 from gw_app.estimator.window import Window
 from gw_app.estimator.wording import counted
@@ -17,12 +18,18 @@ from gw_app.structure.fine import Spot
 from gw_app.web.explore.planes import as_plane
 from gw_app.web.explore.view import MEMBERS, Held, View
 from gw_app.web.features import MEMBER_LEGEND, course_marks, member_colors
-from gw_app.web.pictures import Dots, Heat, Mark, Picture, Scale, ellipse, spread_at_random
+from gw_app.web.pictures import (
+    FULL_SLICE_ROWS,
+    Dots,
+    Heat,
+    Mark,
+    Picture,
+    Scale,
+    ellipse,
+    faded_dots,
+    solid_weight,
+)
 from gw_app.web.widgets import glyph
-
-SOLID_ROWS = 40  # this many of the nearest rows are drawn solid, unless even they are far
-FAINTEST = 0.02
-FULL_SLICE_ROWS = 4  # the heat scale reaches at least this many rows, so that a nearly empty slice looks empty
 
 
 def scene(
@@ -40,7 +47,7 @@ def scene(
     seen = view_plane(rows, plane, slab)
     # In many dimensions every row is far from the plane. This is η for a row at the usual distance.
     usual = float(np.exp(-view.fade * max(1, len(window.root) - 2)))
-    solid = max(np.sort(seen.weights)[-SOLID_ROWS:].min(initial=1), usual, 1e-300)
+    solid = solid_weight(seen, usual)
     outline = _outline(plane, window)
 
     def scales(count: int, titles: tuple[str, str]) -> list[Scale]:
@@ -58,7 +65,9 @@ def scene(
     marks += course_marks(plane, feature) if feature else []
     marks += [Mark(plane.place(spot.window.center), "fit", f"◎ {n}") for n, spot in enumerate(spots, 1)]
     return {
-        "scatter": Picture(x, y, dots=_dots(seen, solid, view, explorer, feature), marks=marks),
+        "scatter": Picture(
+            x, y, dots=_colored(faded_dots(seen, usual, rows.p == 1), view, explorer, feature), marks=marks
+        ),
         "slice": heatmap(
             f"Slice · about {counted(seen.slice.rows, 'row')}", seen.slice, FULL_SLICE_ROWS * seen.one_row * solid
         ),
@@ -66,19 +75,13 @@ def scene(
     }
 
 
-def _dots(seen: PlaneView, solid: float, view: View, explorer: Explorer, feature: Feature | None) -> Dots:
-    opacity = np.minimum(seen.weights / solid, 1)
-    shown = np.flatnonzero(opacity > FAINTEST)
-    shown = shown[np.argsort(opacity[shown], kind="stable")]
-    places, positions = seen.places[shown], seen.positions[shown]
-    places = spread_at_random(places, positions) if explorer.rows.p == 1 else places
-    colors: Ints | None = None
-    legend: list[str] = []
-    if view.color == MEMBERS and feature and feature.membership and len(positions):
-        colors, legend = member_colors(feature.membership.of(explorer.rows.take(positions))), MEMBER_LEGEND
-    elif groups := explorer.labels.get(view.color):
-        colors, legend = groups.codes[positions], groups.names
-    return Dots(places, opacity[shown], positions, colors, legend)
+def _colored(dots: Dots, view: View, explorer: Explorer, feature: Feature | None) -> Dots:
+    if view.color == MEMBERS and feature and feature.membership and len(dots.rows):
+        return replace(
+            dots, colors=member_colors(feature.membership.of(explorer.rows.take(dots.rows))), legend=MEMBER_LEGEND
+        )
+    groups = explorer.labels.get(view.color)
+    return replace(dots, colors=groups.codes[dots.rows], legend=groups.names) if groups else dots
 
 
 def _outline(plane: Plane, window: Window) -> list[Mark]:

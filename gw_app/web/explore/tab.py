@@ -64,6 +64,7 @@ def layout() -> list[Component]:
                 button("Trace", "Follow the bar or sheet in this window to its ends", data_edit="trace"),
                 button("Fine structure", "See where smaller windows disagree with this one", data_edit="fine"),
                 button("Stability", "Read again at other sizes and nearby centers", data_edit="stability"),
+                button("Hole", "Look for a hole here", data_do="holeHere"),
             ],
             className="buttons compact",
         ),

@@ -5,7 +5,9 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field
 
+from gw_app.arrays import Floats
 from gw_app.errors import InputError
+from gw_app.estimator.plane import Plane
 from gw_app.estimator.window import Window
 from gw_app.explorer import Explorer
 from gw_app.lab.workspace import Source
@@ -28,6 +30,18 @@ class Held(Frozen):
     box: Matrix
     titles: tuple[str, str]
     lasting: bool = False  # held by a zoom; otherwise only for as long as the user works in the plot
+
+    @classmethod
+    def of(cls, plane: Plane, titles: tuple[str, str], origin: Floats) -> "Held":
+        """Another tab's plane, measured from Explore's origin."""
+        box = plane.box + (plane.coordinates @ (plane.origin - origin))[:, None]
+        return cls(
+            directions=plane.directions.tolist(),
+            coordinates=plane.coordinates.tolist(),
+            box=box.tolist(),
+            titles=titles,
+            lasting=True,
+        )
 
 
 class Check(Frozen):
@@ -106,6 +120,6 @@ def opening_view(source: Source, explorer: Explorer) -> View:
         width=rows.scale.tolist(),
         ignored=[False] * rows.p,
         plane="axes" if rows.free.sum() > 2 else "columns",
-        color=next((str(name) for name in explorer.labels if name not in explorer.columns), ""),
+        color=explorer.default_label,
     )
     return plain.showing(window, explorer)

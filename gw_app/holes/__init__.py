@@ -1,0 +1,1 @@
+"""Smith's hole finder, with a verdict from rows that the search never saw."""

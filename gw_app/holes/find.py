@@ -1,0 +1,205 @@
+"""Searches several random halves, and keeps what the other halves agree on."""
+
+from dataclasses import dataclass
+from statistics import median_high
+
+import numpy as np
+from scipy.special import chdtri
+
+from gw_app.arrays import Floats, Ints
+from gw_app.errors import InputError
+from gw_app.estimator.threads import in_parallel
+from gw_app.estimator.window import Window
+from gw_app.estimator.wording import counted
+from gw_app.holes.measure import ROW_PRICE, hole_feature, measure
+from gw_app.holes.search import MOST_DIMENSIONS, Lead, Settings, find_leads, optimized
+from gw_app.holes.verdict import Local, Verdict, judge, window_weights
+from gw_app.holes.whitened import Whitened
+from gw_app.progress import Progress
+from gw_app.structure.feature import Feature, Trial
+from gw_app.structure.study import Study
+
+# One split's verdict is partly luck, so each half of several splits is searched and the verdicts vote.
+FIRST_SPLITS, MORE_SPLITS = 2, 4
+CONFIRMING_VOTES, TENTATIVE_VOTES = 3, 2
+MOST_ROWS, MOST_SEARCHED = 40_000, 4000
+SAME_PLACE = 0.45  # mean squared distance per enclosed direction, in local standard deviations
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    fold: int
+    lead: Lead
+    verdict: Verdict
+    local: Local
+    place: Floats  # whitened
+    searched: Ints
+    unseen: Ints
+
+    def reach(self, point: Floats) -> float:
+        y = self.local.sphered(self.lead.place(point))
+        enclosed = self.verdict.dimension
+        return float(np.square(y[:enclosed]).sum() / max(enclosed, 2))
+
+
+def rows_needed(p: int) -> int:
+    return max(80, 20 * min(p, MOST_DIMENSIONS), 4 * p)
+
+
+def find_holes(
+    study: Study, near: Window | None, alpha: float | None, n_w: float | None, progress: Progress
+) -> list[Feature]:
+    if alpha is not None and not 0 < alpha <= 100:
+        raise InputError("α must be above 0, and at most 100. The default is a tenth of the number of columns.")
+    if n_w is not None and not 5 <= n_w <= study.rows.n / 2:
+        raise InputError(f"n_w, the rows in a window, must be between 5 and half of the {study.rows.n:,} rows.")
+    if study.rows.n < rows_needed(study.space.p):
+        return []
+    rows = study.rows
+    positions = study.shuffled(MOST_ROWS) if near is None else _around(study, near)
+    whitened = Whitened.of(study, positions)
+    chances = (
+        None
+        if near is None
+        else np.exp(-(squared := near.squared_distance(rows.take(positions))) / 4 + squared.min() / 4)
+    )
+    settings = Settings(alpha, n_w and min(0.5, n_w / (rows.n if near is None else len(positions))))
+    folds, done = 2 * (FIRST_SPLITS + MORE_SPLITS), list[int]()
+
+    def search(fold: int) -> list[Finding]:
+        progress(len(done) / folds, "Searching one half, and testing on the other")
+        order = study.rng(9, fold // 2).permutation(len(positions))
+        searched = order[fold % 2 :: 2][:MOST_SEARCHED]
+        unseen = order[1 - fold % 2 :: 2]
+        favored = None if chances is None else (chances[searched] + 1e-100) / (chances[searched] + 1e-100).sum()
+        points, found = whitened.points[searched], []
+        for lead in find_leads(points, favored, settings, study.rng(10, fold)):
+            if (verdict := judge(lead, points, whitened.points[unseen])) is not None:
+                weights = window_weights(lead.place(points))
+                found.append(
+                    Finding(
+                        fold,
+                        lead,
+                        verdict,
+                        Local.of(lead.place(points), weights),
+                        weights @ points / weights.sum(),
+                        searched,
+                        unseen,
+                    )
+                )
+        done.append(fold)
+        return found
+
+    findings = [finding for found in in_parallel(search, range(2 * FIRST_SPLITS)) for finding in found]
+    if findings:
+        findings += [finding for found in in_parallel(search, range(2 * FIRST_SPLITS, folds)) for finding in found]
+    features = _distinct(in_parallel(lambda site: _feature(whitened, *site, folds), _sites(findings)))
+    if near is not None:
+        features = [f for f in features if near.squared_distance(f.location) < chdtri(max(1, len(near.root)), 0.05)]
+    return features
+
+
+def _around(study: Study, window: Window) -> Ints:
+    """The nearest rows: several times those in the window, so that a hole in it has its surroundings."""
+    squared = study.rows.squared_distances(window)
+    count = int(
+        np.clip(10 * np.exp(-squared / 2).sum(), min(study.rows.n, 5 * rows_needed(study.space.p)), study.rows.n)
+    )
+    return study.rng(11).permutation(np.argpartition(squared, count - 1)[:count])[:MOST_ROWS]
+
+
+def _votes(findings: list[Finding]) -> int:
+    return len({finding.fold for finding in findings})
+
+
+def _sites(findings: list[Finding]) -> list[tuple[Finding, list[Finding]]]:
+    """Findings grouped by place: each group's most typical one, and all of them. Holes claim theirs first."""
+    sites: list[tuple[Finding, list[Finding]]] = []
+    for kind in ("hole", "gap"):
+        while own := [finding for finding in findings if finding.verdict.kind == kind]:
+            groups = [
+                [other for other in findings if max(seed.reach(other.place), other.reach(seed.place)) < SAME_PLACE]
+                for seed in own
+            ]
+            seed, group = max(
+                zip(own, groups, strict=True),
+                key=lambda pair: (
+                    _votes([f for f in pair[1] if f.verdict.kind == kind]),
+                    _votes(pair[1]),
+                    pair[0].verdict.strength,
+                ),
+            )
+            if _votes([finding for finding in group if finding.verdict.kind == kind]) < TENTATIVE_VOTES:
+                break
+            sites.append((seed, group))
+            findings = [finding for finding in findings if finding not in group]
+    return sites
+
+
+def _feature(whitened: Whitened, seed: Finding, group: list[Finding], folds: int) -> Feature:
+    """Each of the best windows is refitted to all rows, and the one with the emptiest middle describes the site."""
+    kind, votes = seed.verdict.kind, _votes(group)
+    dimension = median_high(finding.verdict.dimension for finding in group if finding.verdict.kind == kind)
+    columns, measured = np.ascontiguousarray(whitened.points[: 2 * MOST_SEARCHED].T), []
+    able = [finding for finding in group if len(finding.lead.center) >= dimension]
+    for finding in {
+        (f.lead.share, len(f.lead.center)): f for f in sorted(able, key=lambda f: f.verdict.strength)
+    }.values():
+        lead = finding.lead
+        refined = optimized(columns, lead.shape, lead.center, lead.alpha, lead.share)
+        lead = refined if finding.reach(refined.middle) < finding.reach(lead.middle) + SAME_PLACE else lead
+        measured.append((measure(whitened, lead, kind, dimension), finding))
+    hollow, finding = max(measured, key=lambda pair: pair[0].clarity)
+    own = measure(whitened, finding.lead, kind, dimension, finding.searched)
+    trial = Trial(
+        own.window,
+        own.profile.radius,
+        whitened.positions[finding.searched],
+        whitened.positions[finding.unseen],
+        votes,
+        folds,
+    )
+    return hole_feature(whitened, hollow, kind, dimension, votes >= CONFIRMING_VOTES, trial)
+
+
+def _distinct(features: list[Feature]) -> list[Feature]:
+    """A window on part of a hole, or around it, finds nothing new."""
+
+    def holds(outer: Feature, inner: Feature) -> bool:
+        y = outer.window.root @ (inner.location - outer.location)
+        reach = abs(y[0]) / 2 if outer.kind == inner.kind == "gap" else np.linalg.norm(y)
+        return outer.profile is not None and bool(reach < outer.profile.radius)
+
+    def merit(feature: Feature) -> tuple[bool, bool, float]:
+        return (
+            feature.confirmed,
+            feature.kind == "hole",
+            (feature.rows_expected or 0) - ROW_PRICE * (feature.rows_seen or 0),
+        )
+
+    kept: list[Feature] = []
+    for feature in sorted(features, key=merit, reverse=True):
+        if not any(holds(other, feature) or holds(feature, other) for other in kept):
+            kept.append(feature)
+    return kept
+
+
+def describe_search(study: Study, features: list[Feature]) -> str:
+    """What was found, and what was searched."""
+    rows, p = study.rows, study.space.p
+    if rows.n < rows_needed(p):
+        return f"Too few rows to tell: {counted(p, 'dimension')} need {rows_needed(p)}, and there are {rows.n}."
+    kinds = [feature.kind for feature in features if feature.confirmed]
+    found = " and ".join(counted(kinds.count(kind), kind) for kind in dict.fromkeys(kinds))
+    verdict = f"{found} held on rows that the search did not see." if kinds else ""
+    used = counted(rows.n, "row") if rows.n <= MOST_ROWS else f"{MOST_ROWS:,} of the {rows.n:,} rows"
+    where = (
+        f"in {counted(p, 'dimension')}"
+        if p <= MOST_DIMENSIONS
+        else f"in the first {MOST_DIMENSIONS} principal components"
+    )
+    planes = f" and in planes through all {p}" if p > MOST_DIMENSIONS else " and in planes through them" * (p > 2)
+    limit = "A hole that would have held only a few dozen rows, or under 1% of them, can be missed."
+    return " ".join(
+        filter(None, ["No hole found." * ("hole" not in kinds), verdict, f"Searched {used} {where}{planes}.", limit])
+    )

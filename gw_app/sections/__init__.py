@@ -1,0 +1,1 @@
+"""Slices against projections: what a class's leading components hide."""

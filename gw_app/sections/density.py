@@ -1,0 +1,126 @@
+"""One class's kernel density on its leading components, with its slices and projections."""
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gw_app.arrays import Floats
+from gw_app.errors import InputError
+from gw_app.estimator.grid import GRID_SIZE, Grid, cell_centers
+from gw_app.estimator.threads import CORES, in_parallel
+from gw_app.estimator.window import Window, numbers
+from gw_app.sections import kernels
+from gw_app.sections.bandwidths import row_bandwidths
+from gw_app.sections.components import Basis
+
+SPAN = 4.0  # standard deviations at each side
+SOLID_SIZE = 36
+SLAB_WIDTH = 1.5  # of a window made from a slice, in bandwidths
+
+
+class Density:
+    """`basis` gives the components, and `bandwidths[k, i]` is row i's along component k."""
+
+    def __init__(self, points: Floats, basis: Basis, step: Floats, columns: Sequence[Hashable]) -> None:
+        """`points` are the class's rows in random order, and `step` is each column's rounding."""
+        self.basis, self.columns, self.n_rows = basis, list(columns), len(points)
+        self.components = len(basis.variances)
+        self.reach = SPAN * np.sqrt(basis.variances)
+        floor = np.maximum((step / basis.scale / 2) ** 2 @ basis.axes**2, 1e-6 * basis.variances)
+        self.centers, self.bandwidths = row_bandwidths(basis.scores(points), floor)
+        self.centroid = self.centers.mean(1)
+        self._sharpness = 1 / self.bandwidths
+
+    def transform(self, rows: Any) -> Floats:
+        """Component scores, shape (n, components), of a table or an array in the data's units."""
+        if hasattr(rows, "columns"):
+            if missing := [name for name in self.columns if name not in rows.columns]:
+                raise InputError(f"These rows have no column {missing[0]!r}.")
+            rows = rows[self.columns]
+        points = np.atleast_2d(numbers(rows, "The rows"))
+        if points.shape[1] != len(self.columns):
+            raise InputError(f"Each row needs {len(self.columns)} values, one per column in use.")
+        return self.basis.scores(points)
+
+    def logpdf(self, scores: ArrayLike) -> Floats:
+        """Exact, in time proportional to rows times points. A point with a missing score gets NaN."""
+        points = np.ascontiguousarray(np.atleast_2d(self._scores(scores)))
+        known, out = np.isfinite(points).all(1), np.full(len(points), np.nan)
+        volumes = np.log(np.sqrt(2 * np.pi) * self.bandwidths).sum(0)
+        parts = in_parallel(
+            lambda part: kernels.log_sums(self.centers, self._sharpness, volumes, part),
+            np.array_split(points[known], CORES),
+        )
+        out[known] = np.concatenate(parts) - np.log(self.n_rows)
+        return out
+
+    def projection(self, first: int, second: int, size: int = GRID_SIZE) -> Grid:
+        """The density of two components, whatever the others are."""
+        return self._grid(first, second, self.centroid, [], size)
+
+    def slice(self, first: int, second: int, at: ArrayLike | None = None, size: int = GRID_SIZE) -> Grid:
+        """The joint density where the other components equal those of `at`; by default, the centroid's."""
+        return self._grid(first, second, self._point(at), self.hidden(first, second), size)
+
+    def solid(self, first: int, second: int, third: int, at: ArrayLike | None = None) -> tuple[Floats, list[Grid]]:
+        """A 3-D section: the third component's values, and a slice at each."""
+        self._check(first, second, third)
+        levels = cell_centers(-self.reach[third], self.reach[third], SOLID_SIZE)
+        point = self._point(at)
+        return levels, [
+            self.slice(first, second, np.where(np.arange(self.components) == third, level, point), SOLID_SIZE)
+            for level in levels
+        ]
+
+    def hidden(self, *shown: int) -> list[int]:
+        return [k for k in range(self.components) if k not in shown]
+
+    def window(self, first: int, second: int, at: ArrayLike | None = None) -> Window:
+        """A Gaussian window that sees what this slice does."""
+        self._check(first, second)
+        widths = SLAB_WIDTH * self.typical_bandwidth
+        widths[[first, second]] = self.reach[[first, second]] / 2
+        return Window.from_root(
+            self.basis.point(self._point(at)), (self.basis.axes / self.basis.scale[:, None] / widths).T
+        )
+
+    @cached_property
+    def typical_bandwidth(self) -> Floats:
+        return np.median(self.bandwidths[:, :: 1 + self.n_rows // 20_000], axis=1)
+
+    @property
+    def one_row(self) -> float:
+        """The height that one row adds to a slice through it."""
+        return float(1 / (self.n_rows * np.prod(np.sqrt(2 * np.pi) * self.typical_bandwidth)))
+
+    def _scores(self, scores: ArrayLike) -> Floats:
+        points = numbers(scores, "The scores")
+        points = points[:, None] if self.components == 1 and points.ndim == 1 else points
+        if points.shape[-1:] != (self.components,) or points.ndim > 2:
+            raise InputError(f"Each point needs {self.components} scores, one per component.")
+        return points
+
+    def _point(self, at: ArrayLike | None) -> Floats:
+        point = self.centroid if at is None else self._scores(at).ravel()
+        if len(point) != self.components or not np.isfinite(point).all():
+            raise InputError(f"`at` must be one point: {self.components} finite scores.")
+        return point
+
+    def _check(self, *shown: int) -> None:
+        if self.components < len(shown):
+            raise InputError(
+                f"This picture needs {len(shown)} components, but these rows vary along only {self.components}."
+            )
+        if len(set(shown)) < len(shown) or not all(0 <= k < self.components for k in shown):
+            raise InputError(f"Choose {len(shown)} different components, numbered from 0 to {self.components - 1}.")
+
+    def _grid(self, first: int, second: int, point: Floats, hidden: list[int], size: int) -> Grid:
+        self._check(first, second)
+        x, y = (cell_centers(-self.reach[k], self.reach[k], size) for k in (first, second))
+        values, behind = kernels.section(
+            self.centers, self._sharpness, point, np.array(hidden, np.int64), first, second, x, y
+        )
+        return Grid(x, y, values / self.n_rows, behind)
