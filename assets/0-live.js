@@ -39,9 +39,8 @@ gw.post = async (route, content) => {
   throw new Error(reply.error ?? `The server answered ${response.status}.`);
 };
 
-// The reverse of frame_response in pictures.py.
-gw.fetchFrame = async (route, content) => {
-  const bytes = await (await gw.post(route, content)).arrayBuffer();
+// The reverse of frame_bytes in pictures.py.
+gw.decodeFrame = (bytes) => {
   const arrays = 4 + new DataView(bytes).getUint32(0, true);
   const header = new TextDecoder().decode(new Uint8Array(bytes, 4, arrays - 4));
   return JSON.parse(header, (_, value) =>
@@ -125,7 +124,7 @@ gw.Gate = class {
     for (let request; (request = this.next()); ) {
       const slow = setTimeout(() => document.body.classList.add("busy"), 300);
       try {
-        this.done(await gw.fetchFrame(this.route, request), request);
+        this.done(gw.decodeFrame(await (await gw.post(this.route, request)).arrayBuffer()), request);
       } catch (error) {
         gw.say(error.message, true);
         this.done(null, request, error.message);

@@ -5,8 +5,8 @@ window.dash_clientside.gw = {
   start(source) {
     gw.start = source;
     gw.memory = `gw-view ${source.dataset}`; // a reload returns to the view, unless the server now opens another file
-    const remembered = JSON.parse(sessionStorage.getItem(gw.memory));
     setTimeout(() => {
+      const remembered = gw.linkedView() ?? JSON.parse(sessionStorage.getItem(gw.memory));
       gw.turnTo("explore");
       gw.edit(remembered ? { name: "show", value: remembered } : { name: "open", value: source });
     });

@@ -77,10 +77,10 @@
 
   function drawColorBar(pen, box, bar) {
     const left = box.left + box.width + 6;
-    const ramp = pen.createLinearGradient(0, box.y(0), 0, box.y(1));
-    for (let n = 0; n < 256; n += 15) ramp.addColorStop(n / 255, theme.heatColors[n]);
-    pen.fillStyle = ramp;
-    pen.fillRect(left, box.top, 7, box.height);
+    for (let n = 0; n < 64; n++) {
+      pen.fillStyle = theme.heatColors[4 * n + 2];
+      pen.fillRect(left, box.y((n + 1) / 64), 7, box.height / 64 + (n > 0));
+    }
     for (const [at, label] of bar.ticks) text(pen, label, left + 10, box.y(0.03 + 0.94 * at), "left", theme.quiet);
     text(pen, bar.title, left + 18, box.y(0.26), "center", theme.quiet, 0, -Math.PI / 2);
   }
@@ -141,12 +141,16 @@
     Object.assign(pen, { strokeStyle: theme[color], lineWidth: width }).stroke();
   }
 
-  function draw(canvas, picture, width, height, density) {
-    theme ??= readTheme();
+  function penOf(canvas, width, height, density) {
     const [across, down] = [Math.round(width * density), Math.round(height * density)];
     if (canvas.width !== across || canvas.height !== down) Object.assign(canvas, { width: across, height: down });
     const pen = canvas.getContext("2d");
     pen.setTransform(density, 0, 0, density, 0, 0);
+    return pen;
+  }
+
+  function draw(pen, picture, width, height) {
+    theme ??= readTheme();
     Object.assign(pen, { font: `11px ${theme.font}`, textBaseline: "middle", lineJoin: "round", fillStyle: theme.surface });
     pen.fillRect(0, 0, width, height);
 
@@ -175,7 +179,7 @@
 
   function repaint(canvas) {
     const state = painted.get(canvas);
-    if (state?.width) state.box = draw(canvas, state.picture, state.width, state.height, devicePixelRatio);
+    if (state?.width) state.box = draw(penOf(canvas, state.width, state.height, devicePixelRatio), state.picture, state.width, state.height);
   }
 
   const sizes = new ResizeObserver((changes) => {
@@ -196,6 +200,22 @@
   };
 
   gw.painted = (canvas) => painted.get(canvas);
+
+  // For print: on white whatever the theme, and no smaller than a column of a journal.
+  gw.printed = (canvas, form, density) => {
+    const state = painted.get(canvas);
+    const [width, height] = [Math.max(420, state.width), Math.max(340, state.height)].map(Math.round);
+    const root = document.documentElement.dataset;
+    const chosen = root.theme;
+    root.theme = "light";
+    theme = undefined;
+    const sheet = new OffscreenCanvas(1, 1);
+    const pen = form === "svg" ? new gw.SvgPen() : penOf(sheet, width, height, density);
+    draw(pen, state.picture, width, height);
+    root.theme = chosen;
+    theme = undefined;
+    return form === "svg" ? new Blob([pen.document(width, height)], { type: "image/svg+xml" }) : sheet.convertToBlob();
+  };
 
   gw.repaintAll = () => {
     theme = undefined;

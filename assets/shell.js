@@ -28,9 +28,10 @@
     request.upload.onprogress = ({ loaded, total }) => gw.say(`Uploading ${file.name}: ${Math.floor((100 * loaded) / total)}%`);
     request.onloadend = () => {
       if (request.status !== 200) return gw.say(request.response?.error ?? "The upload broke off. Nothing was stored.", true);
-      gw.say(`Uploaded ${file.name}.`);
-      gw.turnTo("explore");
-      gw.edit({ name: "open", value: request.response });
+      const { view, source, usable, review } = request.response;
+      gw.say(review ? `Uploaded ${file.name}. Check how it was read.` : `Uploaded ${file.name}.`);
+      if (view || usable) gw.edit(view ? { name: "show", value: view } : { name: "open", value: source });
+      gw.turnTo(review ? "data" : "explore", review ? { draft: source } : {});
     };
     request.send(file);
   }

@@ -8,16 +8,18 @@
 
   function liveTab(name) {
     const panel = document.getElementById(`${name}-tab`);
-    const tab = { state: {}, good: {}, source: null, stale: false };
-    const next = () => tab.stale && ((tab.stale = false), { source: JSON.parse(tab.source), state: { ...tab.state } });
+    const tab = { state: {}, good: {}, source: null, stale: false, edits: [] };
+    const cover = (text) => panel.querySelectorAll(".cover span").forEach((span) => (span.textContent = text));
+    const next = () => tab.stale && ((tab.stale = false), { source: JSON.parse(tab.source), state: { ...tab.state, edits: tab.edits.splice(0) } });
     const gate = new gw.Gate(name, next, (frame, request, error) => {
       if (JSON.stringify(request.source) !== tab.source) return;
       if (!frame) {
         tab.state = { ...tab.good };
-        if (!panel.classList.contains("ready")) panel.querySelector(".cover span").textContent = error;
+        if (!panel.classList.contains("ready")) cover(error);
         return panel.classList.add("failed");
       }
-      tab.good = request.state;
+      tab.good = { ...request.state, ...frame.state, edits: [] };
+      Object.assign(tab.state, frame.state);
       panel.classList.add("ready");
       gw.showFrame(frame);
       gw.showControls(name, frame.controls, tab.stale && tab.working);
@@ -25,13 +27,12 @@
     });
 
     tab.refresh = (changes) => {
-      const source = JSON.stringify(gw.view()?.source);
-      if (!source) return;
+      const source = JSON.stringify(gw.view()?.source ?? gw.start);
       if (source !== tab.source) {
         Object.assign(tab, { source, state: {}, good: {} });
         panel.classList.remove("ready");
       }
-      panel.querySelector(".cover span").textContent = "Working…";
+      cover("Working…");
       panel.classList.remove("failed");
       Object.assign(tab.state, changes);
       tab.stale = true;
@@ -40,7 +41,8 @@
 
     gw.editors[name] = ({ name: field, index, value }, control) => {
       tab.working = control;
-      if ("each" in control.dataset) tab.state[field] = { ...tab.state[field], [index]: value };
+      if (name === "data") tab.edits.push({ name: field, index, value }); // its edits depend on the table, so the server applies them
+      else if ("each" in control.dataset) tab.state[field] = { ...tab.state[field], [index]: value };
       else if (field === "many") Object.assign(tab.state, value);
       else if (field !== "retry") tab.state[field] = value;
       tab.refresh();
@@ -52,7 +54,7 @@
     current = name;
     document.querySelectorAll(".tab").forEach((panel) => panel.classList.toggle("shown", panel.id === `${name}-tab`));
     document.querySelectorAll("nav button").forEach((button) => (button.ariaCurrent = button.dataset.tab === name));
-    if (document.querySelector(`#${name}-tab .cover`)) (tabs[name] ??= liveTab(name)).refresh(changes);
+    if (name !== "explore") (tabs[name] ??= liveTab(name)).refresh(name === "compare" ? { view: gw.view() } : changes);
   };
 
   gw.holeHere = () => {
@@ -75,6 +77,11 @@
       requestAnimationFrame(step);
     };
     step();
+  };
+
+  gw.open = (button) => {
+    gw.turnTo("explore");
+    gw.edit({ name: "open", value: JSON.parse(button.dataset.value) });
   };
 
   gw.visit = (button) => {

@@ -8,11 +8,25 @@ if TYPE_CHECKING:
     from gw_app.estimator.reading import Reading
     from gw_app.estimator.window import Window
     from gw_app.explorer import Explorer
+    from gw_app.notebook import show
     from gw_app.structure.feature import Feature
     from gw_app.tables.lags import lagged
     from gw_app.tables.readers import read_table
+    from gw_app.tables.recipe import prepare
+    from gw_app.tables.samples import sample
 
-__all__ = ["Explorer", "Feature", "InputError", "Reading", "Window", "lagged", "read_table"]
+__all__ = [
+    "Explorer",
+    "Feature",
+    "InputError",
+    "Reading",
+    "Window",
+    "lagged",
+    "prepare",
+    "read_table",
+    "sample",
+    "show",
+]
 
 # Imported on first use, so that `gw --help` does not wait for pandas and Numba.
 _HOMES = {
@@ -22,6 +36,9 @@ _HOMES = {
     "Reading": "estimator.reading",
     "Window": "estimator.window",
     "lagged": "tables.lags",
+    "prepare": "tables.recipe",
+    "sample": "tables.samples",
+    "show": "notebook",
     "read_table": "tables.readers",
 }
 

@@ -21,7 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # column names may be in any script
     try:
         options.run(options)
-    except InputError as error:
+    except (InputError, OSError) as error:
         print(f"gw: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
@@ -50,6 +50,11 @@ def _parser() -> argparse.ArgumentParser:
         search.set_defaults(run=run)
     search.add_argument("--alpha", type=float, help="Smith's α (default: a tenth of the number of columns)")
     search.add_argument("--n-w", type=float, help="rows in a window (default: several sizes)")
+
+    report = commands.add_parser("report", help="write survey, holes and sections as one offline page")
+    _add_table_options(report)
+    report.add_argument("-o", "--output", type=Path, default=Path("report.html"), help="default: report.html")
+    report.set_defaults(run=_report)
     return parser
 
 
@@ -60,6 +65,8 @@ def _add_table_options(command: argparse.ArgumentParser) -> None:
     )
     command.add_argument("--label", metavar="NAME", help="the column of groups")
     command.add_argument("--id", metavar="NAME", help="the column that identifies rows")
+    command.add_argument("--sheet", help="of a workbook (default: the largest)")
+    command.add_argument("--decimal", choices=".,", help="the decimal mark, where a file leaves it open")
     command.add_argument("--seed", type=int, default=0, help="for every random step (default: 0)")
 
 
@@ -67,7 +74,7 @@ def _open(options: argparse.Namespace) -> "Explorer":
     from gw_app.explorer import Explorer
     from gw_app.tables.readers import read_table
 
-    table = read_table(options.file)
+    table = read_table(options.file, options.sheet, decimal=options.decimal)
     columns = options.columns and [
         name for given in options.columns for name in ([given] if given in table.columns else given.split(",")) if name
     ]
@@ -103,6 +110,15 @@ def _holes(options: argparse.Namespace) -> None:
     explorer = _open(options)
     holes = explorer.find_holes(alpha=options.alpha, n_w=options.n_w)
     _print_features(explorer, holes, describe_search(explorer.study, holes), options.json)
+
+
+def _report(options: argparse.Namespace) -> None:
+    from gw_app.web.report import report_page
+
+    if options.output.resolve() == options.file.resolve():
+        raise InputError("The report would overwrite the data. Choose another name with -o.")
+    options.output.write_text(report_page(_open(options), options.file.name), "utf-8")
+    print(f"Wrote {options.output}")
 
 
 def _serve(options: argparse.Namespace) -> None:

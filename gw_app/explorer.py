@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from gw_app.arrays import Floats, Ints
 from gw_app.errors import InputError
+from gw_app.estimator.compare import Comparison, Share
 from gw_app.estimator.reading import Reading, read
 from gw_app.estimator.rows import Rows
 from gw_app.estimator.sizing import window_holding
@@ -29,9 +30,11 @@ from gw_app.structure.describe import describe_survey
 from gw_app.structure.feature import Feature
 from gw_app.structure.fine import FineStructure, fine_structure
 from gw_app.structure.stability import Stability, stability
+from gw_app.structure.strays import strangeness
 from gw_app.structure.study import Study
 from gw_app.structure.survey import survey
 from gw_app.structure.trace import trace
+from gw_app.tables.codes import without_codes
 from gw_app.tables.labels import Groups, could_be_label
 from gw_app.tables.readers import read_table
 from gw_app.tables.selection import find_column, select
@@ -61,6 +64,8 @@ class Explorer:
         seed: int = 0,
     ) -> None:
         self.table = _as_frame(table)
+        if "codes" not in self.table.attrs and not self.table.columns.has_duplicates:
+            self.table = without_codes(self.table, {})
         self.label, self.id = (None if name is None else find_column(self.table, name) for name in (label, id))
         self.seed = seed
         wanted = [columns] if isinstance(columns, str) else columns
@@ -214,6 +219,32 @@ class Explorer:
     def default_label(self) -> str:
         """`label`, or else the first likely label among the columns not in use, or else ""."""
         return next((name for name in self.labels if name not in self.rows.names), "")
+
+    @one_blas_thread()
+    def strangeness(self) -> pd.Series:
+        """How far each row lies from all structure: the log of a typical row's density over its own."""
+        return self._per_row(strangeness(self.study), "strangeness")
+
+    def compare(self, what: Window | Feature, other: "Explorer") -> Comparison:
+        """The same window on these rows and on `other`'s. A feature's mass is counted by its members on each."""
+        if other.rows.names != self.rows.names:
+            raise InputError(
+                f"The other table must use the same columns, in the same order: {listed(self.rows.names, 20)}."
+            )
+        window, masses = what if isinstance(what, Window) else what.window, None
+        if isinstance(what, Feature) and what.membership is not None:
+            masses = (
+                Share.of_members(self.members(what).dropna().to_numpy()),
+                Share.of_members(other.members(what).dropna().to_numpy()),
+            )
+        return Comparison.of(self.read(window), other.read(window), masses)
+
+    def only(self, group: Hashable, label: Hashable | None = None) -> "Explorer":
+        """One group's rows, in the same columns."""
+        groups = self.groups(label)
+        return Explorer(
+            self.table[self._complete][groups.codes == groups.code_of(group)], self.columns, id=self.id, seed=self.seed
+        )
 
     def describe(self) -> str:
         """The survey as a short paragraph."""

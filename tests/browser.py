@@ -81,9 +81,25 @@ class App:
 
     def use_columns(self, *names):
         self.page.locator("nav [data-tab=data]").click()
-        for option in self.page.locator("#columns label").all():
-            option.locator("input").set_checked(option.inner_text().strip() in names)
-        return self.press("Use these columns")
+        self.rest().press("none")
+        for name in names:
+            self.page.locator("#columns").get_by_label(name, exact=True).check()
+        return self.rest().press("Explore this")
+
+    def add_step(self, kind, **boxes):
+        self.page.locator("nav [data-tab=data]").click()
+        self.rest().choose("#step-kind", kind)
+        for label, text in boxes.items():
+            self.page.locator("#data-recipe").get_by_label(label, exact=True).fill(text)
+        return self.press("Add step")
+
+    def export(self, name, folder):
+        if not self.page.locator("#export-menu").is_visible():
+            self.press("Export")
+        with self.page.expect_download() as download:
+            self.page.get_by_role("button", name=name, exact=True).click()
+        download.value.save_as(path := folder / download.value.suggested_filename)
+        return path
 
     def upload(self, path):
         self.page.locator("nav [data-tab=data]").click()

@@ -17,4 +17,4 @@ def opened(client, dataset="pollen", *edits):
 
 
 def uploaded(client, table):
-    return client.put("/api/upload?name=mine.csv", data=table.to_csv(index=False)).json["dataset"]
+    return client.put("/api/upload?name=mine.csv", data=table.to_csv(index=False)).json["source"]["dataset"]

@@ -93,7 +93,7 @@ def test_uploads_keep_users_text_as_text(app, tmp_path, rng):
 def test_a_bad_upload_is_explained_and_the_view_stays(app, tmp_path):
     (tmp_path / "words.csv").write_text("a,b\nx,y\nz,w\n")
     before = app.view
-    assert "no usable numeric column" in app.upload(tmp_path / "words.csv").text("#toast")
+    assert "no usable numeric column" in app.upload(tmp_path / "words.csv").text("#data-title")
     assert app.view == before
 
 

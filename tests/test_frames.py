@@ -48,7 +48,7 @@ def test_no_run_of_edits_crashes_or_shows_nan(case, client, rng):
         view = reply.get("view", view)
 
 
-@pytest.mark.parametrize("tab", ["survey", "holes", "sections"])
+@pytest.mark.parametrize("tab", ["survey", "holes", "sections", "data"])
 @pytest.mark.parametrize("case", AWKWARD)
 def test_every_tab_copes_with_awkward_tables(case, tab, client, rng):
     source = {"dataset": uploaded(client, pd.DataFrame(AWKWARD[case](rng)).add_prefix("c"))}

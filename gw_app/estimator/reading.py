@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gw_app.arrays import Flags, Floats
+from gw_app.display import card
 from gw_app.errors import InputError
 from gw_app.estimator.fit import LocalFit
 from gw_app.estimator.naming import Kind, Name, Verdict, name_shape, rows_needed
@@ -16,7 +17,7 @@ from gw_app.estimator.sizing import ROUNDING_FLOOR
 from gw_app.estimator.sums import WeightedSums
 from gw_app.estimator.uncertainty import Influence, Misfit
 from gw_app.estimator.window import Window, numbers
-from gw_app.estimator.wording import counted, direction_name, figure, listed
+from gw_app.estimator.wording import counted, direction_name, figure, listed, with_error
 
 PILE_WORTH_A_WORD, PILE_PINS = 0.1, 0.5  # shares of the window's weight
 
@@ -105,6 +106,11 @@ class Reading:
             return None
         gradient = self.window.V @ self.fit.sums.shift
         return ThinModel(self.constant.log_density - float(gradient @ self.fit.sums.shift) / 2, gradient)
+
+    def _repr_html_(self) -> str:
+        lines = ((a.name, a.verdict, with_error(a.curvature, a.curvature_se), figure(a.scale)) for a in self.axes)
+        text = " ".join([self.sentence, f"From about {counted(self.n_eff, 'row')}.", *self.notes])
+        return card(self.kind, text, ["axis", "verdict", "λ", "scale (sd)"], lines)
 
     def __repr__(self) -> str:
         return f"<Reading {self.kind}, {counted(self.n_eff, 'effective row')}: {self.sentence}>"

@@ -52,6 +52,11 @@ class Influence:
     def log_theta_se(self) -> Floats:
         return self._error(self._y2 - 1)
 
+    def column_errors(self) -> tuple[Floats, Floats]:
+        """Per column: the standard errors of the windowed mean, and of the log of its standard deviation."""
+        offsets = self.points - self.fit.sums.mean
+        return self._error(offsets), self._error((offsets**2 / np.diag(self.fit.sums.covariance) - 1) / 2)
+
     def gradient_se(self) -> Floats:
         center = self.fit.center
         return self._error((self.y * (1 + self.y @ center)[:, None] - center) @ self.fit.coordinates.T)

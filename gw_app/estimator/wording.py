@@ -54,3 +54,7 @@ def listed(names: Sequence[str], most: int = 6) -> str:
 
 def percent(share: float) -> str:
     return f"{figure(100 * share, 1 if share >= 0.1 else 10 * share)}%"
+
+
+def with_error(value: float, error: float) -> str:
+    return f"{figure(value, error / 3)} ± {figure(error, error / 3)}" if error > 0 else figure(value)

@@ -73,7 +73,7 @@ def find_holes(
         unseen = order[1 - fold % 2 :: 2]
         favored = None if chances is None else (chances[searched] + 1e-100) / (chances[searched] + 1e-100).sum()
         points, found = whitened.points[searched], []
-        for lead in find_leads(points, favored, settings, study.rng(10, fold)):
+        for lead in find_leads(points, np.linalg.inv(whitened.whiten), favored, settings, study.rng(10, fold)):
             if (verdict := judge(lead, points, whitened.points[unseen])) is not None:
                 weights = window_weights(lead.place(points))
                 found.append(

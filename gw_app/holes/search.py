@@ -1,6 +1,7 @@
 """Many starts of Smith's search, on one half of the rows."""
 
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 from numpy.random import Generator
@@ -60,8 +61,8 @@ def starting_points(points: Floats, chances: Floats | None, count: int, rng: Gen
     return points[rng.choice(len(points), (2, count), p=chances)].mean(0)
 
 
-def find_leads(points: Floats, chances: Floats | None, settings: Settings, rng: Generator) -> list[Lead]:
-    """`chances` favors rows as ends of the starting pairs."""
+def find_leads(points: Floats, lines: Floats, chances: Floats | None, settings: Settings, rng: Generator) -> list[Lead]:
+    """`points @ lines` gives the original columns. `chances` favors rows as ends of the starting pairs."""
     n, p = points.shape
     columns, m = np.ascontiguousarray(points.T), min(p, MOST_DIMENSIONS)
     shares = (
@@ -83,6 +84,10 @@ def find_leads(points: Floats, chances: Floats | None, settings: Settings, rng: 
             optimized(columns, plane, start @ plane, alpha, PLANE_SHARES[0], 12)
             for plane, start in zip(_planes(points, rng), starts, strict=True)
         ]
+        rough += [
+            optimized(columns, plane, np.zeros(2), alpha, PLANE_SHARES[0], 12)
+            for plane in _column_planes(points, lines)
+        ]
         for lead in _distinct(rough, PLANES_KEPT):
             for share in (PLANE_SHARES[0], settings.share or PLANE_SHARES[1]):
                 lead = optimized(columns, lead.shape, lead.center, alpha, share)
@@ -101,6 +106,13 @@ def _planes(points: Floats, rng: Generator) -> Floats:
         draws[1::6] * 0.3 ** np.maximum(np.arange(p) - 1, 0)[:, None]
     )  # and some toward the leading components
     return np.linalg.qr(axes @ draws).Q
+
+
+def _column_planes(points: Floats, lines: Floats) -> list[Floats]:
+    """Among many columns a random plane misses a ring. Pairs of the least kurtotic columns often hold one."""
+    lines = lines / np.linalg.norm(lines, axis=0)
+    flattest = np.argsort(np.mean((points @ lines) ** 4, axis=0))[:4]
+    return [np.linalg.qr(lines[:, pair]).Q for pair in combinations(flattest, 2)]
 
 
 def _distinct(leads: list[Lead], most: int) -> list[Lead]:

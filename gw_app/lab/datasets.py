@@ -5,16 +5,15 @@ import os
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import pandas as pd
 
 from gw_app.errors import InputError
 from gw_app.lab.database import Database
+from gw_app.tables.limits import check_size
 from gw_app.tables.readers import read_table
 from gw_app.tables.samples import SAMPLES
-
-LARGEST_UPLOAD = 4 * 2**30
 
 
 @dataclass(frozen=True)
@@ -23,8 +22,8 @@ class Dataset:
     name: str
     path: Path | None  # None for a sample
 
-    def load(self) -> pd.DataFrame:
-        return SAMPLES[self.id].load() if self.path is None else read_table(self.path)
+    def load(self, **options: Any) -> pd.DataFrame:
+        return SAMPLES[self.id].load() if self.path is None else read_table(self.path, **options)
 
     @property
     def stamp(self) -> tuple[str, int]:
@@ -35,6 +34,8 @@ class Dataset:
 class Datasets:
     def __init__(self, database: Database, home: Path) -> None:
         self._database, self._home = database, home
+        self.folder = home / "uploads"
+        self.folder.mkdir(exist_ok=True)
 
     def get(self, dataset_id: str) -> Dataset:
         if dataset_id in SAMPLES:
@@ -55,24 +56,28 @@ class Datasets:
         return self._register(hashlib.sha256(os.fsencode(path)).hexdigest()[:24], path.name, path)
 
     def upload(self, name: str, stream: IO[bytes]) -> Dataset:
-        """Stream a file into the store. The same content gets the same id, and so finds its log again."""
-        folder = self._home / "uploads"
-        folder.mkdir(exist_ok=True)
-        digest = hashlib.sha256()
+        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+            return self.keep(name, self.receive(stream, Path(scratch)))
+
+    def receive(self, stream: IO[bytes], scratch: Path) -> Path:
+        """Stream a file to disk. It is named for its content, so the same file finds its log again."""
+        digest, partial = hashlib.sha256(), scratch / "partial"
         try:
-            with tempfile.TemporaryDirectory(dir=folder) as scratch:
-                partial = Path(scratch, "upload")
-                with partial.open("wb") as file:
-                    while chunk := stream.read(2**20):
-                        digest.update(chunk)
-                        file.write(chunk)
-                    file.flush()
-                    os.fsync(file.fileno())
-                dataset_id = digest.hexdigest()[:24]
-                partial.replace(folder / dataset_id)
+            with partial.open("wb") as file:
+                while chunk := stream.read(2**20):
+                    digest.update(chunk)
+                    file.write(chunk)
+                    check_size(file.tell())
+                file.flush()
+                os.fsync(file.fileno())
         except OSError as error:
             raise InputError(f"The upload could not be stored: {error.strerror}.") from error
-        return self._register(dataset_id, name[:200] or "upload", Path("uploads", dataset_id))
+        return partial.rename(scratch / digest.hexdigest()[:24])
+
+    def keep(self, name: str, received: Path) -> Dataset:
+        if not (self.folder / received.name).exists():
+            received.replace(self.folder / received.name)
+        return self._register(received.name, name[:200] or "upload", Path(self.folder.name, received.name))
 
     def _register(self, dataset_id: str, name: str, path: Path) -> Dataset:
         with self._database.transaction() as connection:

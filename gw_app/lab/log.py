@@ -43,6 +43,23 @@ class FeatureLog:
             )
             return int(added.fetchone()[0])
 
+    def merge(self, dataset: str, entries: list[dict[str, Any]]) -> None:
+        """Add entries from elsewhere, but not those that are here already."""
+        with self._database.transaction() as connection:
+            for entry in entries:
+                connection.execute(
+                    "INSERT INTO entries (dataset, name, note, kind, summary, location, view, created)"
+                    " SELECT :dataset, :name, :note, :kind, :summary, :location, :view, :created WHERE NOT EXISTS"
+                    " (SELECT 1 FROM entries"
+                    " WHERE (dataset, name, note, created, deleted) = (:dataset, :name, :note, :created, 0))",
+                    entry
+                    | {
+                        "dataset": dataset,
+                        "location": json.dumps(entry["location"]),
+                        "view": json.dumps(entry["view"]),
+                    },
+                )
+
     def entries(self, dataset: str) -> list[Entry]:
         with self._database.transaction() as connection:
             rows = connection.execute("SELECT * FROM entries WHERE dataset = ? AND NOT deleted ORDER BY id", (dataset,))

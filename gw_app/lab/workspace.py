@@ -4,31 +4,48 @@ import os
 import threading
 from collections.abc import Callable, Hashable
 from pathlib import Path
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import pandas as pd
 from cachetools import LRUCache, cached
 from platformdirs import user_data_path
-from pydantic import BaseModel, ConfigDict
+from pydantic import Field
 
 from gw_app.errors import InputError
 from gw_app.explorer import Explorer
+from gw_app.frozen import Frozen
 from gw_app.lab.database import Database
-from gw_app.lab.datasets import Dataset, Datasets
+from gw_app.lab.datasets import Datasets
 from gw_app.lab.jobs import Jobs, Result, Shelf, new_shelf
 from gw_app.lab.log import FeatureLog
 from gw_app.progress import Progress
+from gw_app.tables.cells import Decimal
+from gw_app.tables.recipe import Step, prepare
 
-OPEN_TABLES = 4
+OPEN_TABLES = 16
 
 
-class Source(BaseModel):
-    """A data set and the columns in use."""
-
-    model_config = ConfigDict(frozen=True)
+class Source(Frozen):
+    """A data set: how to read it, how to prepare it, and which columns to use."""
 
     dataset: str
+    sheet: str | None = None
+    separator: str | None = None
+    decimal: Decimal | None = None
+    header: int | None = None
+    missing_codes: tuple[tuple[str, bool], ...] = ()
+    recipe: tuple[Step, ...] = Field(default=(), max_length=100)
     columns: tuple[str, ...] | None = None
+    label: str | None = None
+    id: str | None = None
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The options for `read_table`."""
+        return {name: getattr(self, name) for name in ("sheet", "separator", "decimal", "header")} | {
+            "missing_codes": dict(self.missing_codes)
+        }
 
 
 def default_home() -> Path:
@@ -46,21 +63,23 @@ class Workspace:
         self.jobs = Jobs()
         self._shelves: WeakKeyDictionary[Explorer, Shelf] = WeakKeyDictionary()
         self.log = FeatureLog(database)
+        self._open: LRUCache[Hashable, Any] = LRUCache(OPEN_TABLES)
         # With a condition, requests that need the same table wait for one load.
-        self._table = cached(LRUCache(OPEN_TABLES), lambda d: d.stamp, condition=threading.Condition())(Dataset.load)
-        self._explorer = cached(LRUCache(OPEN_TABLES), lambda d, c: (d.stamp, c), condition=threading.Condition())(
-            self._open
-        )
+        self._kept = cached(self._open, lambda key, _: key, condition=threading.Condition())(lambda _, make: make())
 
-    def table(self, dataset_id: str) -> pd.DataFrame:
-        return self._table(self.datasets.get(dataset_id))
+    def table(self, source: Source) -> pd.DataFrame:
+        """As read from its file."""
+        dataset = self.datasets.get(source.dataset)
+        return self._kept((dataset.stamp, repr(source.reading)), lambda: dataset.load(**source.reading))
+
+    def prepared(self, source: Source) -> pd.DataFrame:
+        key = (self.datasets.get(source.dataset).stamp, repr(source.reading), source.recipe)
+        return self._kept(key, lambda: prepare(self.table(source), source.recipe))
 
     def explorer(self, source: Source) -> Explorer:
-        return self._explorer(self.datasets.get(source.dataset), source.columns)
+        key = (self.datasets.get(source.dataset).stamp, source)
+        return self._kept(key, lambda: Explorer(self.prepared(source), source.columns, source.label, source.id))
 
     def result(self, source: Source, key: Hashable, work: Callable[[Progress], Result]) -> Result:
         """Long work on an open table, done once. Raises Pending while it runs."""
         return self.jobs.result(self._shelves.setdefault(self.explorer(source), new_shelf()), key, work)
-
-    def _open(self, dataset: Dataset, columns: tuple[str, ...] | None) -> Explorer:
-        return Explorer(self._table(dataset), columns)

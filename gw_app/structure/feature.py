@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from gw_app.arrays import Floats, Ints
+from gw_app.display import card
 from gw_app.estimator.window import Window
 from gw_app.structure.members import Membership
 
@@ -62,6 +63,10 @@ class Feature:
     membership: Membership | None = None
     profile: Profile | None = None
     trial: Trial | None = None
+
+    def _repr_html_(self) -> str:
+        title = f"{self.kind}, {'confirmed' if self.confirmed else 'tentative'}"
+        return card(title, self.summary, ["location"], [[", ".join(f"{value:.6g}" for value in self.location)]])
 
     def __repr__(self) -> str:
         return f"<Feature {self.kind}, {'confirmed' if self.confirmed else 'tentative'}: {self.summary}>"

@@ -15,11 +15,11 @@ from gw_app.errors import InputError
 from gw_app.estimator.wording import counted
 from gw_app.tables.cells import MISSING_WORDS, Decimal, decimal_mark, interpret, is_exact_text, kind_of
 from gw_app.tables.layout import COMMENT, LONGEST_FOOTER, Layout
+from gw_app.tables.limits import check_shape
 
 HEAD_BYTES = 2**20  # the layout is judged from the start of the file
 HEAD_ROWS = 1000
 CHUNK_CHARACTERS = 2**22
-MOST_FILE_COLUMNS = 20_000
 SEPARATORS = ("\t", ";", "|", ",")
 SPACES, UNSPLIT = " ", "\x1f"  # runs of blanks; and a separator that never occurs, for a single column
 _PLAIN_COMMENT = re.compile(r"^# [^\W\d].*\n?", re.MULTILINE)  # a first column of text may hold "#3" or "#fff"
@@ -41,8 +41,9 @@ def read_delimited(
         rows, ends = _split(lines[:HEAD_ROWS], separator)
         if not any(map(any, rows)):
             raise InputError("The file is empty.")
-        if max(map(len, rows)) > MOST_FILE_COLUMNS:
-            raise InputError(f"The file has more than {MOST_FILE_COLUMNS:,} columns.")
+        check_shape(0, max(map(len, rows)))
+        if header is not None and header >= len(rows):
+            raise InputError(f"The file has no row {header + 1} to take names from.")
         layout = Layout.of(rows, header)
         body = [row for row in rows[layout.start :] if any(row)]
         decimal = decimal or decimal_mark((c for row in body[:300] for c in row if kind_of(c) == "number"), separator)

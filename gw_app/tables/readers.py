@@ -1,28 +1,110 @@
-"""From a file to a table."""
+"""From a file to a table. A file's kind is told by its content, not its name."""
 
+import gzip
 import os
+import re
+import tempfile
 import warnings
+import zipfile
+import zlib
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
 
 from gw_app.errors import InputError
+from gw_app.tables import formats
 from gw_app.tables.cells import Decimal
+from gw_app.tables.codes import without_codes
 from gw_app.tables.delimited import read_delimited
+from gw_app.tables.layout import distinct_names
+from gw_app.tables.limits import check_shape, check_size
+
+_SIGNATURES = [
+    (rb"PAR1", formats.read_parquet),
+    (rb"\x93NUMPY", formats.read_numpy),
+    (rb"FCS\d\.\d", formats.read_fcs),
+    (rb"SIMPLE  =", formats.read_fits),
+    (rb"# %ECSV", formats.read_ecsv),
+    (rb"(?is)\s*<.{0,2000}?VOTABLE", formats.read_votable),
+    (rb"(?i)(?:\s|%[^\n]*\n)*+@relation", formats.read_arff),
+]
 
 
 def read_table(
     path: str | os.PathLike[str],
+    sheet: str | None = None,
     separator: str | None = None,
     decimal: Decimal | None = None,
     header: int | None = None,
+    missing_codes: Mapping[str, bool] | None = None,
 ) -> pd.DataFrame:
-    """The table in a file. `attrs["notes"]` says what was skipped or changed."""
-    notes: list[str] = []
+    """The table in a file, or in a folder of Parquet files. `attrs["notes"]` says what was skipped or changed.
+
+    Each option overrides a guess. `header` is the position of the row of names, or -1 for none.
+    `missing_codes` says, by column, whether a value such as -999 means "missing".
+    """
+    path, notes = Path(path), list[str]()
+    if decimal not in (None, ".", ",") or (separator is not None and len(separator) != 1):
+        raise InputError("The separator must be one character, and the decimal mark a point or a comma.")
     try:
-        with Path(path).open("rb") as stream, warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            table = read_delimited(stream, notes, separator, decimal, header)
+        with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
+            table = _read(path, Path(scratch), notes, sheet, separator, decimal, header)
     except OSError as error:
-        raise InputError(f"Cannot read {Path(path).name}: {error.strerror or error}.") from None
+        raise InputError(f"Cannot read {path.name}: {error.strerror or error}.") from None
+    check_shape(*table.shape)
+    table.columns = distinct_names([str(name) for name in table.columns])
     table.attrs["notes"] = notes
+    return without_codes(table, missing_codes or {})
+
+
+def _read(
+    path: Path,
+    scratch: Path,
+    notes: list[str],
+    sheet: str | None,
+    separator: str | None,
+    decimal: Decimal | None,
+    header: int | None,
+) -> pd.DataFrame:
+    if path.is_dir():
+        return formats.read_parquet(path, notes)
+    check_size(path.stat().st_size)
+    start = _start_of(path)
+    if start.startswith(b"\x1f\x8b"):
+        path = _unzipped(path, scratch / "plain")
+        start = _start_of(path)
+    for signature, reader in _SIGNATURES:
+        if re.match(signature, start):
+            return reader(path, notes)
+    if re.match(rb"\s*(<[!?a-zA-Z]|[\[{]\s*[\[{\"])", start):
+        raise InputError("The file holds HTML, XML or JSON, not a table. Save it as CSV.")
+    sheets: list[str] = []
+    if zipfile.is_zipfile(path) and start.startswith(b"PK"):
+        with zipfile.ZipFile(path) as archive:
+            check_size(sum(member.file_size for member in archive.infolist()))
+            if all(name.endswith(".npy") for name in archive.namelist()):
+                return formats.read_numpy(path, notes)
+    if start.startswith((b"PK", b"\xd0\xcf\x11\xe0")) and b"\0" in start:
+        sheets = formats.write_sheet_as_text(path, scratch / "sheet", sheet, notes)
+        path, separator = scratch / "sheet", "\t"
+    with path.open("rb") as stream:
+        table = read_delimited(stream, notes, separator, decimal, header)
+    table.attrs["read with"]["sheets"] = sheets
     return table
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as stream:
+        return stream.read(2**16).removeprefix(b"\xef\xbb\xbf")
+
+
+def _unzipped(path: Path, target: Path) -> Path:
+    try:
+        with gzip.open(path) as packed, target.open("wb") as plain:
+            while chunk := packed.read(2**24):
+                plain.write(chunk)
+                check_size(plain.tell())
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise InputError("The compressed file is damaged or cut short.") from None
+    return target

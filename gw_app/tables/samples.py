@@ -6,6 +6,8 @@ from functools import partial
 
 import pandas as pd
 
+from gw_app.errors import InputError
+from gw_app.estimator.wording import listed
 from gw_app.resources import bundled
 from gw_app.tables.generated import simplex, sphere
 from gw_app.tables.readers import read_table
@@ -81,3 +83,10 @@ SAMPLES = {
         simplex,
     ),
 }
+
+
+def sample(name: str) -> pd.DataFrame:
+    """One of the bundled data sets."""
+    if name not in SAMPLES:
+        raise InputError(f"There is no sample {name!r}. The samples are {listed(list(SAMPLES), 20)}.")
+    return SAMPLES[name].load()

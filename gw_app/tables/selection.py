@@ -36,7 +36,12 @@ def find_column(table: pd.DataFrame, name: Hashable) -> Hashable:
     return alike[0]
 
 
-def select(table: pd.DataFrame, wanted: Sequence[Hashable] | None, reserved: Sequence[Hashable]) -> Selection:
+def select(
+    table: pd.DataFrame,
+    wanted: Sequence[Hashable] | None,
+    reserved: Sequence[Hashable],
+    most: int | None = MOST_COLUMNS,
+) -> Selection:
     """The wanted columns, or by default every usable one that is not reserved as label or id."""
     if table.columns.has_duplicates:
         raise InputError(f"Two columns are named {table.columns[table.columns.duplicated()][0]!r}. Rename one.")
@@ -44,6 +49,8 @@ def select(table: pd.DataFrame, wanted: Sequence[Hashable] | None, reserved: Seq
         raise InputError(f"The table has {counted(len(table), 'row')}; at least two are needed.")
     names = [name for name in table.columns if name not in reserved]
     if wanted is not None:
+        if not len(wanted):
+            raise InputError("Choose at least one column.")
         names = list(dict.fromkeys(find_column(table, name) for name in wanted))
     left_out: dict[str, list[str]] = {}
 
@@ -70,7 +77,14 @@ def select(table: pd.DataFrame, wanted: Sequence[Hashable] | None, reserved: Seq
         elif reason := _unusable_range(values[name] if count == len(table) else values[name][present[name]]):
             leave_out(name, reason)
 
-    gappy = [name for name in values if counts[name] < len(table)]
+    gappy = sorted((name for name in values if counts[name] < len(table)), key=counts.__getitem__)
+    while (
+        wanted is None
+        and len(gappy) > 1
+        and np.logical_and.reduce([present[name] for name in gappy]).sum() < SPARSE * counts[gappy[-1]]
+    ):
+        leave_out(gappy.pop(0), "its gaps would cost most of the rows")
+    gappy = [name for name in values if name in gappy]
     complete = np.logical_and.reduce([np.ones(len(table), bool), *(present[name] for name in gappy)])
     gaps = listed([str(name) for name in gappy]) if gappy else ""
     if gappy:
@@ -81,14 +95,28 @@ def select(table: pd.DataFrame, wanted: Sequence[Hashable] | None, reserved: Seq
             if _unusable_range(values[name]):
                 leave_out(name, "it is constant in the complete rows")
 
-    notes = [f"Left out {listed(columns)}: {reason}." for reason, columns in left_out.items()]
+    notes = [
+        f"Left out {listed(columns)}: {_plural(reason) if len(columns) > 1 else reason}."
+        for reason, columns in left_out.items()
+    ]
     if not values:
         raise InputError(" ".join(["The table has no usable numeric column.", *notes]))
-    if len(values) > MOST_COLUMNS:
-        raise InputError(f"There are {len(values):,} numeric columns, and the limit is {MOST_COLUMNS}. Choose fewer.")
+    if most is not None and len(values) > most:
+        raise InputError(f"There are {len(values):,} columns; the limit is {most}. Choose fewer, or take components.")
     if gappy:
         notes.append(f"Left out {counted((~complete).sum(), 'row')} with missing or infinite values in {gaps}.")
     return Selection(list(values), list(values.values()), complete, notes)
+
+
+def _plural(reason: str) -> str:
+    forms = {
+        "it is": "they are",
+        "it has": "they have",
+        "it holds": "they hold",
+        "it numbers": "they number",
+        "its": "their",
+    }
+    return re.sub(rf"\b({'|'.join(forms)})\b", lambda match: forms[match[1]], reason)
 
 
 def as_numbers(column: pd.Series) -> Floats | str:
@@ -111,10 +139,16 @@ def as_numbers(column: pd.Series) -> Floats | str:
 
 def _identifies_rows(name: Hashable, values: Floats) -> bool:
     head = values[:1000]
+    if str(name).lower() == "time" and len(head) >= 10 and (np.diff(values) >= 0).all():
+        return True  # an instrument's clock
+    head = head[np.isfinite(head)]
     if (head != np.round(head)).any():
         return False
     counts_up = len(head) >= 10 and head[0] in (0, 1) and bool((np.diff(head) == 1).all())
-    return counts_up or bool(_ID_NAME.search(str(name)) and len(np.unique(head)) == len(head))
+    too_long = bool(
+        len(head) and np.abs(head).min() > 2**53 and np.abs(head).max() < 2**64 and "id" in str(name).lower()
+    )
+    return counts_up or too_long or bool(_ID_NAME.search(str(name)) and len(np.unique(head)) == len(head) > 0)
 
 
 def _unusable_range(values: Floats) -> str | None:

@@ -1,78 +1,262 @@
-"""The Data tab: open a sample or a file, and choose its columns."""
+"""The Data tab: open a sample or a file, check how it was read, and prepare it."""
 
+import tempfile
+from pathlib import Path
 from typing import Any
 
-from dash import ALL, Dash, Input, Output, State, dcc, html
+import pandas as pd
+from dash import Dash, html
 from dash.development.base_component import Component
 from flask import request
 
 from gw_app.errors import InputError
-from gw_app.lab.datasets import LARGEST_UPLOAD
+from gw_app.estimator.wording import counted
+from gw_app.frozen import Frozen
+from gw_app.lab.project import is_project, open_project
 from gw_app.lab.workspace import Source, Workspace
+from gw_app.tables.limits import LARGEST_FILE
 from gw_app.tables.samples import SAMPLES
-from gw_app.web.widgets import attributes, button, clicked, command, table
+from gw_app.web import recipe_form
+from gw_app.web.explore.view import View
+from gw_app.web.live import Edit, Element, action, control, element, labelled, live_route, menu, rows_table
+from gw_app.web.recipe_form import StepForm
+from gw_app.web.widgets import attributes
 
-PREVIEW_ROWS, PREVIEW_COLUMNS = 8, 40
+PREVIEW_ROWS, PREVIEW_COLUMNS = 6, 60
+MOST_LISTED_COLUMNS = 400
+SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "spaces", "\x1f": "none"}
 
 
-def _card(dataset_id: str, title: str, *lines: str) -> html.Button:
-    return html.Button(
-        [html.Strong(title), *(html.Span(line) for line in lines)], id={"open": dataset_id}, className="card"
-    )
+class DataState(Frozen):
+    draft: Source | None = None  # what is being prepared; by default, what Explore shows
+    form: StepForm = StepForm()
+    edits: list[Edit] = []  # noqa: RUF012
 
 
 def layout() -> list[Component]:
+    kinds = "CSV, Excel, Parquet, NumPy, ARFF, FCS, FITS, VOTable, ECSV or a project. Click, or drop it anywhere."
     upload = html.Button(
-        [html.Strong("Upload a table"), html.Span("Click, or drop a CSV file anywhere on the page.")],
+        [html.Strong("Upload a file"), html.Span(kinds)],
         className="card upload",
-        **attributes(data_do="upload", data_limit=LARGEST_UPLOAD),
+        **attributes(data_do="upload", data_limit=LARGEST_FILE),
     )
+    samples = [
+        html.Button(
+            [html.Strong(sample.title), html.Span(sample.about), html.Span(sample.credit)],
+            className="card",
+            **attributes(data_do="open", data_value=Source(dataset=key).model_dump_json()),
+        )
+        for key, sample in SAMPLES.items()
+    ]
     opening = [
         html.H2("Your files"),
-        html.Div([upload, html.Div(id="stored-files", className="contents")], className="cards"),
+        upload,
+        html.Div(id="stored-files", className="stack"),
         html.H2("Samples"),
-        html.Div([_card(key, s.title, s.about, s.credit) for key, s in SAMPLES.items()], className="cards"),
+        *samples,
     ]
-    return [html.Div(opening, className="panel scroll"), html.Div(id="current-data", className="panel scroll")]
+    parts = [
+        html.Div(id=f"data-{part}", className="stack") for part in ("title", "reading", "preview", "recipe", "columns")
+    ]
+    return [html.Div(opening, className="panel scroll"), html.Div(parts, className="panel scroll")]
 
 
 def register(app: Dash, workspace: Workspace) -> None:
     @app.server.put("/api/upload")
     def upload() -> dict[str, Any]:
-        return Source(dataset=workspace.datasets.upload(request.args.get("name", ""), request.stream).id).model_dump()
+        """`review` asks the page to show the preview first."""
+        with tempfile.TemporaryDirectory(dir=workspace.datasets.folder) as scratch:
+            received = workspace.datasets.receive(request.stream, Path(scratch))
+            if is_project(received):
+                return {"view": View.model_validate(open_project(workspace, received)).model_dump()}
+            source = Source(dataset=workspace.datasets.keep(request.args.get("name", ""), received).id)
+        try:
+            return {"source": source.model_dump(), "usable": True, "review": bool(workspace.explorer(source).notes)}
+        except InputError:
+            return {"source": source.model_dump(), "usable": False, "review": True}
 
-    @app.callback(Input({"open": ALL}, "n_clicks"), prevent_initial_call=True)
-    def open_dataset(_: list[int]) -> None:
-        command("open", {"dataset": clicked()["open"]}, tab="explore")
+    @live_route(app, "data", DataState)
+    def frame(source: Source, state: DataState) -> dict[str, Any]:
+        draft, form, problem = state.draft or source, state.form, ""
+        for edit in state.edits:
+            try:
+                draft, form = _edited(workspace, draft, form, edit)
+            except InputError as error:
+                problem = str(error)
+        content = _describe(workspace, draft, form)
+        content["panels"]["data-recipe"] += [element("p", problem, class_="problem", role="alert")] * bool(problem)
+        content["panels"]["stored-files"] = _stored_files(workspace)
+        return content | {"state": {"draft": draft.model_dump(), "form": form.model_dump()}}
 
-    @app.callback(
-        Output("stored-files", "children"),
-        Output("current-data", "children"),
-        Input("source", "data"),
-        prevent_initial_call=True,
-    )
-    def describe(data: dict[str, Any]) -> tuple[list[html.Button], list[Component]]:
-        source = Source(**data)
-        explorer = workspace.explorer(source)
-        numeric = list(explorer.table.select_dtypes("number").columns)
-        preview = explorer.table.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
-        return [_card(dataset.id, dataset.name) for dataset in workspace.datasets.stored()], [
-            html.H2(workspace.datasets.get(source.dataset).name),
-            table(list(preview.columns), preview.astype("str").fillna("").to_numpy().tolist()),
-            html.Ul([html.Li(note) for note in explorer.notes]),
-            html.H2("Columns in use"),
-            dcc.Checklist(numeric, list(explorer.columns), id="columns", inline=True),  # type: ignore[arg-type]
-            html.Div(
-                button("Use these columns", "Explore the ticked columns", "primary", id="use-columns"),
-                className="buttons",
+
+def _stored_files(workspace: Workspace) -> list[Element]:
+    return [
+        action(element("strong", found.name), "Open this file", "dataset", value=found.id, class_="card")
+        for found in workspace.datasets.stored()
+    ]
+
+
+def _edited(workspace: Workspace, draft: Source, form: StepForm, edit: Edit) -> tuple[Source, StepForm]:
+    value = edit.value
+    match edit.name:
+        case "dataset":
+            return Source(dataset=value), StepForm()
+        case "sheet" | "separator" | "decimal" | "header":
+            return draft.but(**{edit.name: None if value == "" else value}, columns=None, label=None, id=None), form
+        case "code":
+            return draft.but(missing_codes=tuple((dict(draft.missing_codes) | {value[0]: value[1]}).items())), form
+        case "label" | "id":
+            return draft.but(
+                **{edit.name: value or None}, columns=draft.columns and tuple(c for c in draft.columns if c != value)
+            ), form
+        case "use":
+            name, chosen = _numeric(workspace.prepared(draft))[edit.index], _chosen(workspace, draft)
+            return draft.but(
+                columns=[c for c in _numeric(workspace.prepared(draft)) if (value if c == name else c in chosen)]
+            ), form
+        case "use-all":
+            return draft.but(columns=None if value else ()), form
+        case "drop-step":
+            return draft.but(recipe=draft.recipe[: edit.index] + draft.recipe[edit.index + 1 :], columns=None), form
+        case "add-step":
+            before = workspace.prepared(draft)
+            longer = draft.but(recipe=(*draft.recipe, form.step(before, _chosen(workspace, draft))))
+            after = workspace.prepared(longer)
+            new = [name for name in _numeric(after) if name not in before.columns]
+            kept = draft.columns and [name for name in _numeric(after) if name in draft.columns or name in new]
+            return longer.but(columns=kept), form.but(expression="", name="")
+    return draft, form.but(**{edit.name: value})
+
+
+def _numeric(table: pd.DataFrame) -> list[str]:
+    return list(table.select_dtypes("number").columns)[:MOST_LISTED_COLUMNS]
+
+
+def _chosen(workspace: Workspace, draft: Source) -> list[str]:
+    try:
+        return list(draft.columns if draft.columns is not None else workspace.explorer(draft).rows.names)
+    except InputError:
+        return []
+
+
+def _describe(workspace: Workspace, draft: Source, form: StepForm) -> dict[str, Any]:
+    """As much as can be shown: a file that cannot be read yet still offers its reading options."""
+    raw = table = None
+    try:
+        raw = workspace.table(draft)
+        table = workspace.prepared(draft)
+        explorer = workspace.explorer(draft)
+        notes, state = (
+            explorer.notes,
+            element(
+                "span",
+                f"{counted(explorer.n_rows, 'row')} × {counted(len(explorer.columns), 'column')} in use",
+                class_="quiet",
+            ),
+        )
+        go = [
+            element(
+                "button",
+                "Explore this",
+                title="Use the table as it is set up here",
+                class_="primary close",
+                data_do="open",
+                data_value=draft.model_dump_json(),
+            )
+        ]
+    except InputError as error:
+        notes, state, go = (
+            [] if table is None else table.attrs["notes"],
+            element("span", str(error), class_="problem", role="alert"),
+            [],
+        )
+    chosen, numeric = _chosen(workspace, draft), [] if table is None else _numeric(table)
+    controls = {
+        f"{name} 0": "" if (value := getattr(draft, name)) is None else value
+        for name in ("sheet", "separator", "decimal", "header", "label", "id")
+    }
+    return {
+        "panels": {
+            "data-title": [
+                element("div", element("h3", workspace.datasets.get(draft.dataset).name), state, *go, class_="heading")
+            ],
+            "data-reading": _reading_options(raw, draft),
+            "data-preview": []
+            if table is None
+            else [_preview(table), element("ul", *(element("li", note) for note in notes))],
+            "data-recipe": recipe_form.panel(draft.recipe, form, table),
+            "data-columns": [] if table is None else _column_choices(table),
+        },
+        "controls": controls | {f"use {j}": name in chosen for j, name in enumerate(numeric)} | form.controls(table),
+    }
+
+
+def _reading_options(raw: pd.DataFrame | None, draft: Source) -> list[Element]:
+    found = {} if raw is None else raw.attrs.get("read with")
+    parts = []
+    if found is not None and draft.dataset not in SAMPLES:
+
+        def option(name: str, label: str, hint: str, choices: dict[Any, str]) -> Element:
+            guess = choices.get(found.get(name, "") if found.get(name, "") is not None else -1)
+            return labelled(
+                label, hint, menu(name, 0, label, [("", f"{guess} (found)" if guess else "find it"), *choices.items()])
+            )
+
+        sheets = found.get("sheets") or []
+        first = labelled(
+            "sheet",
+            "The workbook's sheet",
+            menu("sheet", 0, "sheet", [("", "the largest"), *((name, name) for name in sorted(sheets))]),
+        )
+        options = [
+            first if sheets else option("separator", "separator", "What parts the cells of a row", SEPARATORS),
+            option("decimal", "decimals", "The decimal mark", {".": "point", ",": "comma"}),
+            option(
+                "header",
+                "names",
+                "The row that names the columns",
+                {-1: "none", **{n: f"row {n + 1}" for n in range(100)}},
             ),
         ]
+        parts.append(element("div", *options, class_="pair"))
+    codes = [] if raw is None else raw.attrs["codes"]
+    switches = [
+        action(
+            f"{code['value']:g} in {code['column']}: "
+            + ("missing · undo" if code["missing"] else "a number · is it missing?"),
+            "Switch",
+            "code",
+            value=[code["column"], not code["missing"]],
+            class_="chip" + " ask" * (not code["missing"]),
+        )
+        for code in codes[:60]
+    ]
+    return parts + [element("div", *switches, class_="buttons")] * bool(switches)
 
-    @app.callback(
-        Input("use-columns", "n_clicks"), State("columns", "value"), State("source", "data"), prevent_initial_call=True
-    )
-    def use_columns(_: int, columns: list[str], data: dict[str, Any]) -> None:
-        clicked()
-        if not columns:
-            raise InputError("Tick at least one column.")
-        command("open", data | {"columns": columns}, tab="explore")
+
+def _preview(table: pd.DataFrame) -> Element:
+    part = table.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
+    kinds = [{"M": "time", "O": "text", "b": "yes/no"}.get(dtype.kind, "number") for dtype in part.dtypes]
+    cells = [
+        ["" if pd.isna(cell) else f"{cell:.8g}" if isinstance(cell, float) else str(cell)[:40] for cell in part[name]]
+        for name in part
+    ]
+    return element("div", rows_table(list(part.columns), [kinds, *zip(*cells, strict=True)]), class_="preview")
+
+
+def _column_choices(table: pd.DataFrame) -> list[Element]:
+    boxes = (element("label", control("checkbox", "use", j, name), name) for j, name in enumerate(_numeric(table)))
+    names = [("", "none"), *((name, name) for name in table.columns[:MOST_LISTED_COLUMNS])]
+    roles = [
+        labelled("label", "The column of groups", menu("label", 0, "label column", names)),
+        labelled("id", "The column that names rows", menu("id", 0, "id column", names)),
+    ]
+    every = [
+        action("the usual", "Every usable column", "use-all", value=True, class_="link"),
+        action("none", "Start with no column", "use-all", value=False, class_="link"),
+    ]
+    return [
+        element("div", element("h2", "Columns in use"), *every, class_="pair tight"),
+        element("div", *boxes, id="columns", class_="buttons"),
+        element("div", *roles, class_="pair"),
+    ]

@@ -10,9 +10,10 @@ from gw_app.estimator.plane import Plane
 from gw_app.estimator.rows import Rows
 from gw_app.estimator.window import Window
 from gw_app.estimator.wording import figure
+from gw_app.frozen import Frozen
 from gw_app.lab.workspace import Source, Workspace
 from gw_app.structure.feature import Feature
-from gw_app.web.live import Element, Frozen, element, rows_table
+from gw_app.web.live import Element, element, rows_table
 from gw_app.web.pictures import NO_COLOR, Mark
 from gw_app.web.widgets import glyph
 

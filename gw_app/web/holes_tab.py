@@ -10,6 +10,7 @@ from gw_app.estimator.plane import view_plane
 from gw_app.estimator.rows import Rows
 from gw_app.estimator.wording import counted, direction_name, figure
 from gw_app.explorer import Explorer
+from gw_app.frozen import Frozen
 from gw_app.holes.find import describe_search
 from gw_app.holes.picture import HoleView, hole_view
 from gw_app.lab.workspace import Source, Workspace
@@ -20,18 +21,7 @@ from gw_app.web.explore.follow import visiting
 from gw_app.web.explore.view import Held, View, opening_view
 from gw_app.web.features import FeatureKey, Start, feature_button, feature_heading, found_features, location_table
 from gw_app.web.figures import GRAY, PALETTE, Figure, empty_figure, figure_of, graph
-from gw_app.web.live import (
-    Element,
-    Frozen,
-    action,
-    control,
-    element,
-    labelled,
-    live_route,
-    slider,
-    typed_number,
-    visit_buttons,
-)
+from gw_app.web.live import Element, action, control, element, labelled, live_route, slider, typed_number, visit_buttons
 from gw_app.web.pictures import Dots, Mark, Picture, Scale, ellipse, faded_dots
 from gw_app.web.widgets import canvas, cover
 
@@ -239,6 +229,7 @@ def profile_figure(hole: Feature) -> Figure:
     }
     return figure_of(
         [bars],
+        meta="Radial profile",
         xaxis={"title": {"text": "distance from its center, in radii"}, "fixedrange": True},
         yaxis={"title": {"text": "rows seen ÷ expected"}, "rangemode": "nonnegative", "fixedrange": True},
         shapes=[

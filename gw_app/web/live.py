@@ -7,24 +7,18 @@ built by assets/0-live.js and read back as edits. Text always becomes a text nod
 
 import json
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 from dash import Dash
 from flask import Response, request
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from gw_app.errors import InputError
+from gw_app.frozen import Frozen
 from gw_app.lab.workspace import Source
 from gw_app.web.pictures import frame_response
 
 Element = tuple[str, dict[str, Any], list[Any]]
-
-
-class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-    def but(self, **changes: Any) -> Self:
-        return type(self)(**dict(self) | changes)
 
 
 State = TypeVar("State", bound=Frozen)

@@ -3,14 +3,13 @@
 import time
 from typing import Any
 
-import numpy as np
 from dash import ALL, Dash, Input, Output, State, dcc, html, set_props
 from dash.development.base_component import Component
 from flask import request
 
 from gw_app.lab.log import LONGEST_NAME, LONGEST_NOTE, Entry
 from gw_app.lab.workspace import Workspace
-from gw_app.web.explore.follow import feature_of
+from gw_app.web.explore.follow import feature_on_show
 from gw_app.web.explore.view import View
 from gw_app.web.widgets import button, clicked, command, glyph
 
@@ -77,8 +76,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         reading = workspace.explorer(view.source).read(view.window())
         kind: str = "view" if reading.kind in ("unresolved", "empty") else reading.kind
         summary, at = reading.sentence, reading.window.center if reading.location is None else reading.location
-        feature = feature_of(workspace, view)
-        if feature is not None and np.array_equal(feature.window.center, view.center):
+        if (feature := feature_on_show(workspace, view)) is not None:
             kind, summary, at = (
                 feature.kind,
                 feature.summary + " Tentative." * (not feature.confirmed),

@@ -124,6 +124,10 @@ def spread_at_random(places: Floats, positions: Ints) -> Floats:
 
 
 def frame_response(content: dict[str, Any]) -> Response:
+    return Response(frame_bytes(content), mimetype="application/octet-stream")
+
+
+def frame_bytes(content: dict[str, Any]) -> bytes:
     """The length of a JSON header, the header, then the arrays that it points to."""
     arrays = bytearray()
 
@@ -140,4 +144,4 @@ def frame_response(content: dict[str, Any]) -> Response:
 
     header = json.dumps(content, default=encode, allow_nan=False).encode()
     header += b" " * (-len(header) % 4)
-    return Response(len(header).to_bytes(4, "little") + header + arrays, mimetype="application/octet-stream")
+    return len(header).to_bytes(4, "little") + header + arrays

@@ -73,6 +73,7 @@ def solid_figure(density: Density, x: int, y: int, z: int, at: Floats, share: fl
         },
         margin={"l": 0, "r": 0, "t": 30, "b": 0},
         uirevision="solid",
+        meta="3-D section",
     )
 
 
@@ -91,6 +92,7 @@ def pareto_figure(components: Components) -> Figure:
     ]
     return figure_of(
         curves,
+        meta="Pareto curves",
         xaxis={"title": {"text": "principal components"}, "fixedrange": True},
         yaxis={
             "title": {"text": "share of a class's variance"},

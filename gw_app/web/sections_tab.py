@@ -14,23 +14,13 @@ from gw_app.errors import InputError
 from gw_app.estimator.plane import Plane
 from gw_app.estimator.wording import counted, figure
 from gw_app.explorer import Explorer
+from gw_app.frozen import Frozen
 from gw_app.lab.workspace import Source, Workspace
 from gw_app.sections.density import Density
 from gw_app.web import section_pictures as pictures
 from gw_app.web.explore.view import Held, opening_view
 from gw_app.web.figures import empty_figure, graph
-from gw_app.web.live import (
-    Element,
-    Frozen,
-    action,
-    element,
-    labelled,
-    live_route,
-    menu,
-    picture_box,
-    slider,
-    visit_buttons,
-)
+from gw_app.web.live import Element, action, element, labelled, live_route, menu, picture_box, slider, visit_buttons
 from gw_app.web.pictures import Picture
 from gw_app.web.widgets import cover
 

@@ -7,7 +7,7 @@ from flask import request
 
 from gw_app.estimator.wording import counted
 from gw_app.lab.workspace import Source, Workspace
-from gw_app.web import data_tab, holes_tab, log_strip, sections_tab, survey_tab
+from gw_app.web import compare_tab, data_tab, exports, holes_tab, log_strip, sections_tab, survey_tab
 from gw_app.web.explore import tab as explore_tab
 from gw_app.web.widgets import attributes, button, in_page
 
@@ -16,6 +16,7 @@ TABS = {
     "survey": ("Survey", survey_tab),
     "holes": ("Holes", holes_tab),
     "sections": ("Sections", sections_tab),
+    "compare": ("Compare", compare_tab),
     "data": ("Data", data_tab),
 }
 
@@ -26,6 +27,7 @@ def layout(start: Source) -> html.Div:
             html.H1("Gaussian Windows"),
             button("", "Open another data set, or choose columns", "dataset", id="dataset-name", data_tab="data"),
             html.Nav([html.Button(title, **attributes(data_tab=key)) for key, (title, _) in TABS.items()]),
+            button("Export", "Rows, figures, the log, a report or a link", data_do="exportMenu"),
             button("◐", "Switch between light and dark", "icon", data_do="theme", aria_label="Light or dark"),
         ]
     )
@@ -47,7 +49,17 @@ def layout(start: Source) -> html.Div:
     )
     toast = html.Div(id="toast", role="status")
     return html.Div(
-        [header, html.Main(panels), log_strip.layout(), toast, html.Div(id="tooltip"), progress, *stores], id="app"
+        [
+            header,
+            html.Main(panels),
+            log_strip.layout(),
+            exports.layout(),
+            toast,
+            html.Div(id="tooltip"),
+            progress,
+            *stores,
+        ],
+        id="app",
     )
 
 
@@ -60,6 +72,7 @@ def register(app: Dash, workspace: Workspace) -> None:
     for _, tab in TABS.values():
         tab.register(app, workspace)
     log_strip.register(app, workspace)
+    exports.register(app, workspace)
     app.clientside_callback(in_page("start"), Input("start", "data"))
     app.clientside_callback(in_page("command"), Input("command", "data"), prevent_initial_call=True)
     app.clientside_callback(in_page("message"), Input("message", "data"), prevent_initial_call=True)

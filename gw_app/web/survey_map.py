@@ -1,6 +1,7 @@
 """The survey's two pictures: features on an overview, and how peaks join."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,11 @@ from gw_app.structure.describe import feature_names
 from gw_app.structure.feature import Feature
 from gw_app.web.features import MEMBER_LEGEND, course_marks, member_colors
 from gw_app.web.figures import GRAY, PALETTE, Figure, empty_figure, figure_of
-from gw_app.web.pictures import NO_COLOR, Dots, Mark, Picture, Scale, Style, spread_at_random
+from gw_app.web.pictures import NO_COLOR, Dots, Mark, Picture, Scale, spread_at_random
 from gw_app.web.widgets import glyph
 
-DRAWN_ROWS, DRAWN_PER_SMALL_FEATURE = 9000, 100
+DRAWN_ROWS, DRAWN_PER_SMALL_FEATURE = 20_000, 100
+MOST_OTHER_COLUMNS = 200
 DEEPEST_DRAWN = 3.0  # powers of ten below the lowest peak
 
 
@@ -31,8 +33,9 @@ class Overview:
     positions: Ints
     points: Floats
     members: dict[Feature, Floats]
-    coordinates: Floats  # (axes, p): two for the overview, then the columns
-    titles: list[str]
+    coordinates: Floats  # (axes, p): two for the overview, then the columns in use
+    titles: list[str]  # of those axes, then of the table's other numeric columns
+    others: Floats  # (rows drawn, other columns)
 
     @classmethod
     def of(cls, explorer: Explorer, features: list[Feature]) -> "Overview":
@@ -55,61 +58,77 @@ class Overview:
             titles = [f"overview {k + 1}: {direction_name(axis, rows.names)}" for k, axis in enumerate(best)] + titles
         if rows.p == 1:
             coordinates, titles = np.array([[1.0], [0]]), [*titles, "(spread out at random)"]
-        return cls(rows, features, positions, points, members, coordinates, titles)
+        others = (
+            explorer.table.iloc[explorer.table_positions(positions)]
+            .drop(columns=explorer.columns)
+            .select_dtypes("number")
+        )
+        others = others.loc[:, others.std() > 0].iloc[:, :MOST_OTHER_COLUMNS]
+        return cls(
+            rows,
+            features,
+            positions,
+            points,
+            members,
+            coordinates,
+            [*titles, *map(str, others)],
+            others.to_numpy(float, na_value=np.nan),
+        )
 
-    def picture(self, x: int, y: int, selected: Feature | None) -> Picture:
+    def picture(self, x: int, y: int, selected: Feature | None, mirrored: bool = False) -> Picture:
         if not (0 <= x < len(self.titles) and 0 <= y < len(self.titles)):
             raise InputError("There is no such axis.")
-        rows, coordinates = self.rows, self.coordinates[[x, y]]
-        shown = np.array([rows.median, *(feature.location for feature in self.features)])
-        plane = Plane(rows.median, np.linalg.pinv(coordinates).T, coordinates, data_box(rows, coordinates, shown))
-        names = feature_names(self.features)
+        rows, count = self.rows, len(self.coordinates)
+        if max(x, y) < count:
+            coordinates, points = self.coordinates[[x, y]], self.points
+            box = data_box(rows, coordinates, np.array([rows.median, *(feature.location for feature in self.features)]))
+            plane = Plane(rows.median, np.linalg.pinv(coordinates).T, coordinates, box)
+            columns: Sequence[str] = rows.names
+        else:  # features have no place along a column that the survey did not see, but their rows do
+            points = np.column_stack([self.points @ self.coordinates.T, self.others])[:, [x, y]]
+            low, high = np.nanquantile(points, [0.0005, 0.9995], axis=0)
+            pad = (high - low) / 20 + (high == low)
+            plane, columns = Plane(np.zeros(2), np.eye(2), np.eye(2), np.column_stack([low - pad, high + pad])), ()
+        plane = replace(plane, box=np.array([plane.box[0], plane.box[1, ::-1]])) if mirrored else plane
+        colors, legend = self._colors(selected)
+        order = np.argsort(-np.bincount(colors, minlength=256)[colors], kind="stable")  # rare colors on top
+        places = (
+            spread_at_random(plane.place(points), self.positions) if columns and rows.p == 1 else plane.place(points)
+        )
+        order = order[np.isfinite(places[order]).all(1)]
+        dots = Dots(
+            places[order], np.where(colors[order] == NO_COLOR, 0.5, 0.9), self.positions[order], colors[order], legend
+        )
+        across, up = (Scale.along(plane, k, self.titles[axis], columns) for k, axis in enumerate((x, y)))
+        return Picture(across, up, dots=dots, marks=self._marks(plane, selected) if columns else [])
+
+    def _colors(self, selected: Feature | None) -> tuple[Ints, list[str]]:
         if selected in self.members:
-            colors, legend = member_colors(self.members[selected]), MEMBER_LEGEND
-        else:
-            colored = list(self.members)[: len(PALETTE)]
-            colors, legend = np.full(len(self.points), NO_COLOR, np.uint8), [names[feature] for feature in colored]
-            for feature in sorted(colored, key=lambda feature: -(feature.mass or 0)):  # inner ones paint last
-                colors[self.members[feature] > 0.5] = colored.index(feature)
-        marks = []
-        for feature in self.features:
-            opacity = 1.0 if feature.confirmed or feature is selected else 0.55
+            return member_colors(self.members[selected]), MEMBER_LEGEND
+        colored, names = list(self.members)[: len(PALETTE)], feature_names(self.features)
+        colors = np.full(len(self.points), NO_COLOR, np.uint8)
+        for feature in sorted(colored, key=lambda feature: -(feature.mass or 0)):  # inner ones paint last
+            colors[self.members[feature] > 0.5] = colored.index(feature)
+        return colors, [names[feature] for feature in colored]
+
+    def _marks(self, plane: Plane, selected: Feature | None) -> list[Mark]:
+        lines, labels = [], []
+        for number, feature in enumerate(self.features):
+            opacity = 1.0 if feature.confirmed or feature is selected else 0.6
+            lines += course_marks(plane, feature)
+            text = glyph(feature.kind)
             if feature.joins:
-                marks.append(
+                route = np.array([feature.joins[0].location, feature.location, feature.joins[1].location])
+                lines.append(Mark(plane.place(route), "trail", opacity=opacity))
+            else:
+                text += f" {number + 1}" + "?" * (not feature.confirmed)
+            if feature is selected or not _shares_top_with_a_part(feature, self.features):
+                labels.append(
                     Mark(
-                        plane.place(np.array([feature.joins[0].location, feature.location, feature.joins[1].location])),
-                        "trail",
-                        opacity=opacity,
+                        plane.place(feature.location), "fit" if feature is selected else "logged", text, opacity, number
                     )
                 )
-            marks += course_marks(plane, feature)
-        for number, feature in reversed(list(enumerate(self.features))):
-            if feature is not selected and _shares_top_with_a_part(feature, self.features):
-                continue
-            text = (
-                glyph(feature.kind)
-                + ("" if feature.joins else f" {number + 1}")
-                + "?" * (not feature.confirmed and not feature.joins)
-            )
-            style: Style = "fit" if feature is selected else "logged"
-            marks.append(
-                Mark(
-                    plane.place(feature.location),
-                    style,
-                    text,
-                    1.0 if feature.confirmed or feature is selected else 0.7,
-                    number,
-                )
-            )
-        order = np.argsort(-np.bincount(colors, minlength=256)[colors], kind="stable")  # rare colors on top
-        places = spread_at_random(plane.place(self.points), self.positions) if rows.p == 1 else plane.place(self.points)
-        scales = [Scale.along(plane, k, self.titles[axis], rows.names) for k, axis in enumerate((x, y))]
-        return Picture(
-            scales[0],
-            scales[1],
-            dots=Dots(places[order], np.full(len(order), 0.7), self.positions[order], colors[order], legend),
-            marks=marks,
-        )
+        return lines + labels[::-1]
 
 
 def _shares_top_with_a_part(feature: Feature, features: list[Feature]) -> bool:
@@ -185,6 +204,7 @@ def joins_figure(features: list[Feature]) -> Figure:
     powers = np.arange(0, floor - 1, -np.ceil(-floor / 5 + 1e-9))
     return figure_of(
         traces,
+        meta="How the peaks join",
         xaxis={
             "tickvals": list(range(len(peaks))),
             "ticktext": [names[p] for p in peaks],

@@ -6,6 +6,7 @@ from dash import Dash, html
 from dash.development.base_component import Component
 
 from gw_app.estimator.wording import listed, percent
+from gw_app.frozen import Frozen
 from gw_app.lab.workspace import Source, Workspace
 from gw_app.structure.describe import feature_names
 from gw_app.structure.feature import Feature
@@ -14,7 +15,7 @@ from gw_app.web.explore.follow import visiting
 from gw_app.web.explore.view import opening_view
 from gw_app.web.features import FeatureKey, feature_button, feature_heading, found_features, location_table
 from gw_app.web.figures import graph
-from gw_app.web.live import Element, Frozen, action, element, labelled, live_route, menu, rows_table, visit_buttons
+from gw_app.web.live import Element, action, element, labelled, live_route, menu, rows_table, visit_buttons
 from gw_app.web.widgets import canvas, cover
 
 MOST_GROUPS_SHOWN = 6
@@ -25,6 +26,7 @@ class SurveyState(Frozen):
     x: int = 0
     y: int = 1
     label: str | None = None
+    mirrored: bool = False
     checking: bool = False
 
 
@@ -73,8 +75,16 @@ def register(app: Dash, workspace: Workspace) -> None:
                     for f, depth in _nested(features)
                 ],
                 "survey-controls": [
-                    labelled("x", "The horizontal axis", menu("x", 0, "horizontal axis", axes)),
-                    labelled("y", "The vertical axis", menu("y", 0, "vertical axis", axes)),
+                    labelled("x", "The horizontal axis", menu("x", 0, "horizontal axis", axes), id="survey-x"),
+                    labelled("y", "The vertical axis", menu("y", 0, "vertical axis", axes), id="survey-y"),
+                    action(
+                        "↕",
+                        "Mirror top and bottom",
+                        "mirrored",
+                        value=not state.mirrored,
+                        class_="icon",
+                        aria_label="Mirror top and bottom",
+                    ),
                     *[action("Show all", "Color the rows by every feature", "selected", value=-1)]
                     * (selected is not None),
                 ],
@@ -82,7 +92,7 @@ def register(app: Dash, workspace: Workspace) -> None:
                 "survey-check": _check(workspace, source, state, labels, label),
             },
             "controls": {"x 0": state.x, "y 0": state.y, "label 0": label},
-            "pictures": {"map": overview.picture(state.x, state.y, selected)},
+            "pictures": {"map": overview.picture(state.x, state.y, selected, state.mirrored)},
             "figures": {"joins": survey_map.joins_figure(features)},
         }
 

@@ -63,6 +63,12 @@ def feature_of(workspace: Workspace, view: View) -> Feature | None:
     return None if view.feature is None else find_again(workspace, view.source, view.feature)
 
 
+def feature_on_show(workspace: Workspace, view: View) -> Feature | None:
+    """The view's feature, as long as the window is still on it."""
+    feature = feature_of(workspace, view)
+    return feature if feature is not None and np.array_equal(feature.window.center, view.center) else None
+
+
 def check_result(workspace: Workspace, view: View) -> FineStructure | Stability | None:
     if view.check is None:
         return None

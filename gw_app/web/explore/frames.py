@@ -9,6 +9,7 @@ from gw_app.errors import InputError
 from gw_app.estimator.naming import rows_needed
 from gw_app.estimator.reading import Reading
 from gw_app.estimator.wording import counted
+from gw_app.frozen import Frozen
 from gw_app.lab.workspace import Source, Workspace
 from gw_app.structure.fine import FineStructure
 from gw_app.web.explore import follow, window_panel
@@ -17,7 +18,7 @@ from gw_app.web.explore.edits import apply
 from gw_app.web.explore.planes import held_plane
 from gw_app.web.explore.scene import scene
 from gw_app.web.explore.view import View, opening_view
-from gw_app.web.live import Edit, Frozen
+from gw_app.web.live import Edit
 from gw_app.web.pictures import frame_response
 from gw_app.web.widgets import glyph
 
@@ -65,9 +66,10 @@ def register(server: Flask, workspace: Workspace) -> None:
             raise InputError("There is no such row.")
         position = int(explorer.table_positions(asked.row))  # type: ignore[arg-type]
         others = [name for name in explorer.table.columns if name not in explorer.columns]
+        others.sort(key=lambda name: name not in (explorer.id, explorer.label))
         cells = {name: explorer.table[name].iloc[position] for name in [*others[:4], *explorer.columns][:HOVER_COLUMNS]}
         lines = [f"{name}: {'–' if pd.isna(cell) else str(cell)[:60]}" for name, cell in cells.items()]
-        return {"lines": [f"Row {position + 1:,}", *lines]}
+        return {"lines": [f"Row {explorer.table.index[position] + 1:,}", *lines]}
 
 
 def _edited(workspace: Workspace, view: View | None, edit: Edit) -> View | None:
@@ -89,10 +91,12 @@ def frame(workspace: Workspace, view: View) -> dict[str, Any]:
     reading = explorer.read(view.window())
     held = held_plane(view, explorer)
     feature, check = follow.feature_of(workspace, view), follow.check_result(workspace, view)
+    recipe = view.source.model_dump(mode="json")["recipe"]
+    logged = [entry for entry in workspace.log.entries(view.source.dataset) if entry.view["source"]["recipe"] == recipe]
     spots = check.spots if isinstance(check, FineStructure) else ()
     return {
         "view": view.model_dump(),
-        "pictures": scene(view, held, reading, explorer, workspace.log.entries(view.source.dataset), feature, spots),
+        "pictures": scene(view, held, reading, explorer, logged, feature, spots),
         "text": {
             "reading": reading.sentence,
             "kind": f"{glyph(reading.kind)} {reading.kind}",

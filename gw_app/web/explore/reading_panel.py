@@ -11,7 +11,7 @@ from gw_app.arrays import Floats
 from gw_app.estimator.naming import noise_margin, rows_needed
 from gw_app.estimator.reading import Reading
 from gw_app.estimator.rows import Rows
-from gw_app.estimator.wording import figure
+from gw_app.estimator.wording import figure, with_error
 from gw_app.structure.feature import Feature
 from gw_app.web.figures import GRAY, PALETTE, Figure, figure_of, graph, plain_text
 from gw_app.web.widgets import table
@@ -58,6 +58,7 @@ def course_chart(bar: Feature | None, rows: Rows) -> list[Component]:
         yaxis=upright,
         yaxis2=upright | {"overlaying": "y", "side": "right", "showgrid": False, "tickmode": "auto"},
         showlegend=True,
+        meta="Along the bar",
         legend={"orientation": "h", "y": 1, "yanchor": "bottom", "x": -0.1, "itemwidth": 30},
         margin={"l": 34, "r": 34, "t": 24, "b": 36},
     )
@@ -121,6 +122,7 @@ def _axes_figure(reading: Reading, shown: list[int]) -> Figure:
             for row in range(len(shown))
         ],
         annotations=labels,
+        meta="Axes and profiles",
         margin={"l": 0, "r": 0, "t": 0, "b": 40},
     )
 
@@ -132,20 +134,20 @@ def paper_numbers(reading: Reading) -> list[Component]:
             totals.append((f"log ĥ, {name} model", figure(model.log_density)))
     if reading.kind == "empty" or reading.n_eff < len(reading.axes) + 2:
         return [table([], totals), html.P("The full model needs more rows than columns.", className="placeholder")]
-    totals.append(("log ĥ, density at the center", _with_error(reading.log_density, reading.log_density_se)))
+    totals.append(("log ĥ, density at the center", with_error(reading.log_density, reading.log_density_se)))
     if reading.bell:
         totals.append(("log â, the peak's height", figure(reading.bell.log_height)))
-        totals.append(("ĉ, its mass with background", _with_error(reading.bell.mass, reading.bell.mass_se)))
+        totals.append(("ĉ, its mass with background", with_error(reading.bell.mass, reading.bell.mass_se)))
     per_column: dict[str, Iterable[str]] = {
         "": reading.columns,
         "x̄_w": map(figure, reading.mean, np.sqrt(np.abs(np.diag(reading.covariance))) / 30),
-        "r̂": map(_with_error, reading.gradient, reading.gradient_se),
+        "r̂": map(with_error, reading.gradient, reading.gradient_se),
     }
     if reading.location is not None and reading.location_se is not None:
         per_column["nearest point" if reading.dimension else "μ̂"] = map(
-            _with_error, reading.location, reading.location_se
+            with_error, reading.location, reading.location_se
         )
-    axes = [(str(j + 1), _with_error(a.curvature, a.curvature_se), figure(a.scale)) for j, a in enumerate(reading.axes)]
+    axes = [(str(j + 1), with_error(a.curvature, a.curvature_se), figure(a.scale)) for j, a in enumerate(reading.axes)]
     parts: list[Component] = [
         table([], totals),
         table(list(per_column), zip(*per_column.values(), strict=True)),
@@ -157,10 +159,6 @@ def paper_numbers(reading: Reading) -> list[Component]:
         )
         parts += [_matrix(name, reading.columns, matrix) for name, matrix in matrices.items()]
     return parts
-
-
-def _with_error(value: float, error: float) -> str:
-    return f"{figure(value, error / 3)} ± {figure(error, error / 3)}" if error > 0 else figure(value)
 
 
 def _matrix(name: str, columns: Sequence[str], matrix: Floats) -> Component:

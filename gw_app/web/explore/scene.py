@@ -48,7 +48,7 @@ def scene(
     # In many dimensions every row is far from the plane. This is η for a row at the usual distance.
     usual = float(np.exp(-view.fade * max(1, len(window.root) - 2)))
     solid = solid_weight(seen, usual)
-    outline = _outline(plane, window)
+    rings = outline(plane, window)
 
     def scales(count: int, titles: tuple[str, str]) -> list[Scale]:
         return [Scale.along(plane, k, title, rows.names, count) for k, title in enumerate(titles)]
@@ -56,12 +56,12 @@ def scene(
     def heatmap(title: str, grid: Grid, least: float) -> Picture:
         values = grid.values if rows.p > 1 else np.broadcast_to(grid.values.max(0), grid.values.shape)
         heat = Heat.of(values, max(values.max(), least), "density")
-        return Picture(small_x, small_y, title, heat=heat, marks=outline[:1])
+        return Picture(small_x, small_y, title, heat=heat, marks=rings[:1])
 
     x, y = scales(7, held.titles)
     short_x, short_y = (title if title in rows.names else title.partition(":")[0] for title in held.titles)
     small_x, small_y = scales(5, (short_x, short_y))
-    marks = [*outline, *_fitted_shape(plane, reading), *_logged(plane, slab, solid, explorer, logged)]
+    marks = [*rings, *_fitted_shape(plane, reading), *_logged(plane, slab, solid, explorer, logged)]
     marks += course_marks(plane, feature) if feature else []
     marks += [Mark(plane.place(spot.window.center), "fit", f"◎ {n}") for n, spot in enumerate(spots, 1)]
     return {
@@ -84,7 +84,7 @@ def _colored(dots: Dots, view: View, explorer: Explorer, feature: Feature | None
     return replace(dots, colors=groups.codes[dots.rows], legend=groups.names) if groups else dots
 
 
-def _outline(plane: Plane, window: Window) -> list[Mark]:
+def outline(plane: Plane, window: Window) -> list[Mark]:
     """The window's contours at one and two widths, and its center."""
     section = window.root @ plane.directions.T * plane.span
     center = plane.place(window.center)

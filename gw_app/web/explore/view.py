@@ -10,9 +10,9 @@ from gw_app.errors import InputError
 from gw_app.estimator.plane import Plane
 from gw_app.estimator.window import Window
 from gw_app.explorer import Explorer
+from gw_app.frozen import Frozen
 from gw_app.lab.workspace import Source
 from gw_app.web.features import FeatureKey, Start
-from gw_app.web.live import Frozen
 
 Matrix = list[list[float]]
 PlaneKind = Literal["axes", "columns", "components"]

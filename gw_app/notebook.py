@@ -1,0 +1,48 @@
+"""The app on a table that is already in Python."""
+
+import builtins
+import io
+import sys
+import threading
+import webbrowser
+from dataclasses import dataclass
+from html import escape
+
+from gw_app.explorer import Explorer, Table
+from gw_app.lab.workspace import Source, Workspace, default_home
+from gw_app.tables.exports import table_bytes
+from gw_app.web.server import start_server
+
+
+@dataclass(frozen=True)
+class RunningApp:
+    url: str
+
+    def _repr_html_(self) -> str:
+        return f'<a href="{escape(self.url)}" target="_blank">Gaussian Windows is at {escape(self.url)}</a>'
+
+
+def show(table: Table | Explorer, open_browser: bool = True, block: bool | None = None) -> RunningApp:
+    """Open the app in a browser tab. A script waits here until Ctrl+C; a notebook or console goes on.
+
+    The table is stored as an upload, so its feature log is there the next time.
+    """
+    explorer = table if isinstance(table, Explorer) else Explorer(table)
+    frame = explorer.table.set_axis(
+        [f"column {name}" if isinstance(name, int) else str(name) for name in explorer.table.columns], axis=1
+    )
+    plain_index = frame.index.name is None and frame.index.equals(frame.reset_index(drop=True).index)
+    frame = frame if plain_index else frame.reset_index(drop=frame.index.name in frame.columns)
+    workspace = Workspace(default_home())
+    dataset = workspace.datasets.upload("From Python", io.BytesIO(table_bytes(frame, "parquet")))
+    label, identifier = (None if name is None else str(name) for name in (explorer.label, explorer.id))
+    start = Source(dataset=dataset.id, columns=explorer.rows.names, label=label, id=identifier)
+    url, run = start_server(workspace, start, "127.0.0.1", None)
+    serving = threading.Thread(target=run, daemon=True)
+    serving.start()
+    if open_browser:
+        webbrowser.open(url)
+    if not (hasattr(sys, "ps1") or hasattr(builtins, "get_ipython")) if block is None else block:
+        print(f"Gaussian Windows is at {url} (Ctrl+C stops it)", flush=True)
+        serving.join()
+    return RunningApp(url)

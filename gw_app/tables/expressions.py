@@ -1,0 +1,111 @@
+"""Arithmetic on columns. Only the operations listed here can run."""
+
+import ast
+import operator
+import re
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gw_app.errors import InputError
+from gw_app.tables.selection import find_column
+
+LONGEST = 1000  # characters
+_FUNCTION_NAMES = """abs sqrt exp log log10 log2 sin cos tan arcsin arccos arctan arctan2 arcsinh hypot radians degrees
+    floor minimum maximum"""
+FUNCTIONS: dict[str, Any] = {name: getattr(np, name) for name in _FUNCTION_NAMES.split()}
+_ARITHMETIC: dict[type, Callable[..., Any]] = {
+    ast.Add: np.add,
+    ast.Sub: np.subtract,
+    ast.Mult: np.multiply,
+    ast.Div: np.divide,
+    ast.Mod: np.mod,
+    ast.Pow: np.power,
+    ast.USub: np.negative,
+    ast.UAdd: np.positive,
+}
+_COMPARISONS = {
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+}
+_SPELLINGS = str.maketrans({"−": "-", "×": "*", "^": "**", "≤": "<=", "≥": ">=", "≠": "!=", "&": " and ", "|": " or "})
+
+
+def evaluate(expression: str, table: pd.DataFrame) -> pd.Series:
+    """A column's name goes between backticks unless it is one plain word.
+
+    >>> evaluate("`a b` ^ 2 > 3 and c == 'x'", pd.DataFrame({"a b": [1, 2], "c": ["x", "x"]})).tolist()
+    [False, True]
+    """
+    if not 0 < len(expression.strip()) <= LONGEST:
+        raise InputError(f"Type an expression of up to {LONGEST:,} characters.")
+    quoted: dict[str, str] = {}
+    parts = re.split(r"""(`[^`]*`|"[^"]*"|'[^']*')""", expression.strip())
+    for n, part in enumerate(parts):
+        if n % 2 == 0:
+            parts[n] = re.sub(r"(?<![<>=!])=(?!=)", "==", part).translate(_SPELLINGS)
+        elif part.startswith("`"):
+            quoted[f"_{n}_"], parts[n] = part[1:-1], f" _{n}_ "
+
+    def number(node: ast.expr) -> Any:
+        found = value(node)
+        if isinstance(found, str) or (isinstance(found, pd.Series) and found.dtype.kind not in "iufb"):
+            raise InputError(f"{getattr(found, 'name', found)!r} is not numeric, so it can only be compared.")
+        return found.astype(float) if isinstance(found, pd.Series) else np.float64(found)
+
+    def truth(node: ast.expr) -> pd.Series:
+        return as_condition(value(node), table)
+
+    def value(node: ast.expr) -> Any:
+        match node:
+            case ast.Constant(value=int() | float() | str() as constant):
+                return constant
+            case ast.Name(id=name):
+                return (
+                    np.pi
+                    if name == "pi" and name not in table.columns
+                    else table[find_column(table, quoted.get(name, name))]
+                )
+            case ast.UnaryOp(op=ast.Not()):
+                return ~truth(node.operand)
+            case ast.UnaryOp() if type(node.op) in _ARITHMETIC:
+                return _ARITHMETIC[type(node.op)](number(node.operand))
+            case ast.BinOp() if type(node.op) in _ARITHMETIC:
+                return _ARITHMETIC[type(node.op)](number(node.left), number(node.right))
+            case ast.BoolOp():
+                return reduce(operator.and_ if isinstance(node.op, ast.And) else operator.or_, map(truth, node.values))
+            case ast.Compare() if all(type(op) in _COMPARISONS for op in node.ops):
+                sides = [value(side) for side in (node.left, *node.comparators)]
+                return reduce(
+                    operator.and_, (_COMPARISONS[type(op)](*sides[k : k + 2]) for k, op in enumerate(node.ops))
+                )
+            case ast.Call(func=ast.Name(id=name), keywords=[]) if (
+                name in FUNCTIONS and len(node.args) == FUNCTIONS[name].nin
+            ):
+                return FUNCTIONS[name](*map(number, node.args))
+        allowed = f"columns, numbers, + - * / ^, comparisons, and, or, not, and {', '.join(FUNCTIONS)}"
+        raise InputError(f"{ast.unparse(node)[:40]!r} is not allowed. Use {allowed}.")
+
+    try:
+        with np.errstate(all="ignore"):
+            return pd.Series(value(ast.parse("".join(parts).strip(), mode="eval").body), table.index)
+    except InputError:
+        raise
+    except (SyntaxError, RecursionError, MemoryError):
+        raise InputError("That expression cannot be read. Put a name with spaces or signs between backticks.") from None
+    except (TypeError, ValueError, OverflowError):
+        raise InputError("That expression compares text with numbers, or holds a number that is too large.") from None
+
+
+def as_condition(values: Any, table: pd.DataFrame) -> pd.Series:
+    series = pd.Series(values, table.index)
+    if series.dtype.kind != "b":
+        raise InputError("That needs a condition, such as plx > 10.")
+    return series.fillna(False).astype(bool)

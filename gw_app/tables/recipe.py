@@ -1,0 +1,174 @@
+"""Steps that prepare a table. They are plain data, so a log entry can remember them. Rows keep their index."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from gw_app.arrays import Floats
+from gw_app.errors import InputError
+from gw_app.estimator.fit import leading_signs
+from gw_app.estimator.wording import counted, listed
+from gw_app.tables.expressions import as_condition, evaluate
+from gw_app.tables.lags import lagged
+from gw_app.tables.selection import MOST_COLUMNS, as_numbers, find_column, select
+
+COMPONENT_ROWS = 20_000  # principal components are fitted on at most this many rows
+
+
+class _Step(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+def _numbers(table: pd.DataFrame, name: str) -> Floats:
+    values = as_numbers(table[find_column(table, name)])
+    if isinstance(values, str):
+        raise InputError(f"Column {name!r} cannot be used: {values}.")
+    return values
+
+
+def _count_lost(before: int, after: Floats, what: str, notes: list[str]) -> Floats:
+    after = np.where(np.isfinite(after), after, np.nan)
+    if lost := before - int(np.isfinite(after).sum()):
+        notes.append(f"{what} has no value for {counted(lost, 'row')}.")
+    return after
+
+
+class Transform(_Step):
+    kind: Literal["log", "arcsinh", "rank"]
+    columns: tuple[str, ...] = Field(min_length=1)
+    cofactor: float = Field(default=150, gt=0)  # arcsinh is linear within this distance of zero
+
+    def __str__(self) -> str:
+        return f"{self.kind} of {listed(self.columns)}" + f", cofactor {self.cofactor:g}" * (self.kind == "arcsinh")
+
+    def apply(self, table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+        for name in self.columns:
+            values, title = _numbers(table, name), f"{self.kind} {find_column(table, name)}"
+            with np.errstate(all="ignore"):
+                if self.kind == "rank":
+                    changed = pd.Series(values).rank(pct=True).to_numpy()
+                else:
+                    changed = np.log10(values) if self.kind == "log" else np.arcsinh(values / self.cofactor)
+            _check_new(table, title)
+            table = table.rename(columns={find_column(table, name): title})
+            table[title] = _count_lost(int(np.isfinite(values).sum()), changed, title, notes)
+        return table
+
+
+class Derive(_Step):
+    kind: Literal["derive"] = "derive"
+    name: str = Field(min_length=1, max_length=200)
+    expression: str
+
+    def __str__(self) -> str:
+        return f"{self.name} = {self.expression}"
+
+    def apply(self, table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+        _check_new(table, self.name)
+        values, table = evaluate(self.expression, table), table.copy(deep=False)
+        table[self.name] = (
+            _count_lost(len(table), values.to_numpy(float, na_value=np.nan), self.name, notes)
+            if values.dtype.kind == "f"
+            else values
+        )
+        return table
+
+
+class Filter(_Step):
+    kind: Literal["filter"] = "filter"
+    expression: str
+
+    def __str__(self) -> str:
+        return f"keep rows where {self.expression}"
+
+    def apply(self, table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+        kept = as_condition(evaluate(self.expression, table), table)
+        if not kept.any():
+            raise InputError(f"No row has {self.expression}.")
+        notes.append(f"Kept the {kept.sum():,} of {len(table):,} rows where {self.expression}.")
+        return table[kept]
+
+
+class Lags(_Step):
+    kind: Literal["lags"] = "lags"
+    column: str
+    time: str | None = None  # without one, rows are taken to be evenly spaced
+    lags: int = 5
+    every: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.lags} lags of {self.column}" + f", every {self.every} steps" * (self.every > 1)
+
+    def apply(self, table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+        """The lags replace the other measurements; times and labels stay."""
+        times = table.index if self.time is None else pd.Index(table[find_column(table, self.time)])
+        if self.time is not None and (times.dtype.kind not in "iufmM" or times.dropna().has_duplicates):
+            raise InputError(f"{self.time} cannot be the time: it must hold dates or numbers, each only once.")
+        series = pd.Series(_numbers(table, self.column), times, name=self.column)
+        lags = lagged(series if self.time is None else series[times.notna()].sort_index(), self.lags, self.every)
+        rows = table.iloc[np.flatnonzero(times.notna())[times.dropna().get_indexer(lags.index)]]
+        notes.append(f"Made {counted(len(lags), 'row')} of lags. None reaches across a gap in time.")
+        return pd.concat([rows.select_dtypes(exclude="number"), lags.set_axis(rows.index)], axis=1)
+
+
+class PrincipalComponents(_Step):
+    kind: Literal["components"] = "components"
+    count: int = Field(default=10, ge=1, le=MOST_COLUMNS)
+
+    def __str__(self) -> str:
+        return f"first {self.count} principal components"
+
+    def apply(self, table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+        """They replace the columns that they are made of, each standardized first."""
+        from sklearn.utils.extmath import randomized_svd
+
+        chosen = select(table, None, [], most=None)
+        points = np.column_stack(chosen.values)
+        points = (points - points.mean(0)) / points.std(0)
+        sample = points[:: 1 + len(points) // COMPONENT_ROWS]
+        _, strengths, axes = randomized_svd(sample, min(self.count, *sample.shape), n_iter=7, random_state=0)
+        scores = pd.DataFrame(points @ (axes.T * leading_signs(axes.T)), table.index[chosen.complete]).rename(
+            columns=lambda k: f"PC {k + 1}"
+        )
+        held = np.square(strengths).sum() / np.square(sample).sum()
+        notes += [
+            *chosen.notes,
+            f"{len(axes)} components hold {held:.0%} of the variance of {len(chosen.columns):,} columns.",
+        ]
+        return pd.concat([table[chosen.complete].drop(columns=chosen.columns), scores], axis=1)
+
+
+def _check_new(table: pd.DataFrame, name: str) -> None:
+    if name in table.columns:
+        raise InputError(f"There is already a column named {name!r}.")
+
+
+Step = Annotated[Transform | Derive | Filter | Lags | PrincipalComponents, Field(discriminator="kind")]
+_STEP: TypeAdapter[Step] = TypeAdapter(Step)
+
+
+def as_step(step: Step | Mapping[str, Any]) -> Step:
+    try:
+        return _STEP.validate_python(step)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(
+            f"The step's {first['loc'][-1] if first['loc'] else 'kind'} is not valid: {first['msg']}."
+        ) from None
+
+
+def prepare(table: pd.DataFrame, recipe: Iterable[Step | Mapping[str, Any]]) -> pd.DataFrame:
+    """The table after each step. `attrs["notes"]` counts what the steps left out.
+
+    >>> prepare(pd.DataFrame({"x": [100, 0]}), [{"kind": "log", "columns": ["x"]}]).attrs["notes"]
+    ['log x has no value for 1 row.']
+    """
+    attrs, notes = dict(table.attrs), list(table.attrs.get("notes", []))
+    table = table.copy(deep=False)
+    for step in recipe:
+        table = as_step(step).apply(table, notes)
+    table.attrs = attrs | {"notes": notes}
+    return table

@@ -1,0 +1,163 @@
+"""The Compare tab: the same window, or the whole log, on a second data set or between two groups."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from dash import Dash, html
+from dash.development.base_component import Component
+
+from gw_app.errors import InputError
+from gw_app.estimator.compare import Comparison
+from gw_app.estimator.plane import view_plane
+from gw_app.estimator.wording import counted, with_error
+from gw_app.explorer import Explorer
+from gw_app.frozen import Frozen
+from gw_app.lab.workspace import Source, Workspace
+from gw_app.tables.samples import SAMPLES
+from gw_app.web.explore.follow import feature_on_show
+from gw_app.web.explore.planes import as_plane, held_plane
+from gw_app.web.explore.scene import outline
+from gw_app.web.explore.view import View
+from gw_app.web.live import Element, element, labelled, live_route, menu, rows_table
+from gw_app.web.pictures import Picture, Scale, faded_dots
+from gw_app.web.widgets import canvas, cover, glyph
+
+Sides = tuple[tuple[str, Explorer], tuple[str, Explorer]]
+
+
+class CompareState(Frozen):
+    view: View
+    against: str = ""  # "data:" and a data set, or "label:" and a column
+    first: str = ""
+    second: str = ""
+
+
+def layout() -> list[Component]:
+    return [
+        cover(),
+        html.Div([html.H2("Compare"), html.Div(id="compare-controls", className="stack")], className="panel scroll"),
+        html.Div(
+            [
+                canvas("first", "The first side"),
+                canvas("second", "The second side"),
+                html.Div(id="compare-log", className="scroll"),
+            ],
+            className="pictures",
+        ),
+        html.Div(
+            [html.H2("In the window"), html.Div(id="compare-result", className="stack")], className="panel scroll"
+        ),
+    ]
+
+
+def register(app: Dash, workspace: Workspace) -> None:
+    @live_route(app, "compare", CompareState)
+    def frame(source: Source, state: CompareState) -> dict[str, Any]:
+        view, explorer = state.view, workspace.explorer(source)
+        view.verify(explorer)
+        datasets = {found.id: found.name for found in workspace.datasets.stored()} | {
+            key: s.title for key, s in SAMPLES.items()
+        }
+        offered = [(f"label:{name}", f"groups of {name}") for name in explorer.labels]
+        offered += [(f"data:{key}", name) for key, name in datasets.items() if key != source.dataset]
+        choose = labelled(
+            "with",
+            "Another data set with these columns, or two groups of this one",
+            menu("against", 0, "compare with", [("", "choose…"), *offered]),
+            id="against",
+        )
+        controls, kind = [choose], state.against.partition(":")[0]
+        if kind == "label":
+            groups = explorer.groups(state.against[6:]).labelled
+            state = state.but(
+                first=state.first if state.first in groups else groups[0],
+                second=state.second if state.second in groups else groups[-1],
+            )
+            controls += [
+                labelled(side, f"The {side} group", menu(side, 0, f"{side} group", [(g, g) for g in groups]))
+                for side in ("first", "second")
+            ]
+        advice = "The window is the one in Explore. A second data set is prepared by the same recipe."
+        content: dict[str, Any] = {
+            "controls": {f"{name} 0": getattr(state, name) for name in ("against", "first", "second")},
+            "panels": {
+                "compare-controls": [*controls, element("p", advice, class_="quiet")],
+                "compare-result": [],
+                "compare-log": [element("p", "Choose what to compare with.", class_="placeholder unchosen")],
+            },
+        }
+        if kind:
+            sides = _sides(workspace, source, state)
+            content["panels"] |= {
+                "compare-result": _result(_compared(workspace, view, sides), sides),
+                "compare-log": _log(workspace, source, sides),
+            }
+            content["pictures"] = {
+                name: _picture(view, explorer, *side) for name, side in zip(("first", "second"), sides, strict=True)
+            }
+        return content
+
+
+def _sides(workspace: Workspace, source: Source, state: CompareState) -> Sides:
+    explorer, (kind, _, name) = workspace.explorer(source), state.against.partition(":")
+    if kind == "label":
+
+        def only(group: str) -> tuple[str, Explorer]:
+            return group, workspace.result(source, ("only", name, group), lambda _: explorer.only(group, name))
+
+        return only(state.first), only(state.second)
+    other = workspace.explorer(Source(dataset=name, recipe=source.recipe, columns=explorer.rows.names))
+    return (workspace.datasets.get(source.dataset).name, explorer), (workspace.datasets.get(name).name, other)
+
+
+def _compared(workspace: Workspace, view: View, sides: Sides) -> Comparison:
+    target, (first, second) = feature_on_show(workspace, view) or view.window(), (side for _, side in sides)
+    return workspace.result(view.source, ("compare", target, first, second), lambda _: first.compare(target, second))
+
+
+def _result(found: Comparison, sides: Sides) -> list[Element]:
+    lines = (
+        (name, str(mass), f"{glyph(reading.kind)} {reading.kind}")
+        for (name, _), mass, reading in zip(sides, found.masses, found.readings, strict=True)
+    )
+    parts = [element("p", found.summary), rows_table(["side", "share of its rows", "reads as"], lines)]
+    if found.shift is not None and found.stretch is not None:
+        shifts, stretches = map(with_error, *found.shift), map(with_error, *found.stretch)
+        parts.append(
+            rows_table(["column", "shift", "spread ×"], zip(found.readings[0].columns, shifts, stretches, strict=True))
+        )
+        parts.append(
+            element(
+                "p",
+                f"Shift and spread are those of {sides[1][0]} against {sides[0][0]}, with standard errors.",
+                class_="quiet",
+            )
+        )
+    return parts
+
+
+def _log(workspace: Workspace, source: Source, sides: Sides) -> list[Element]:
+    lines = []
+    for entry in workspace.log.entries(source.dataset):
+        view = View.model_validate(entry.view)
+        try:
+            if view.source.recipe != source.recipe or tuple(entry.location) != sides[0][1].rows.names:
+                raise InputError("made with other columns")
+            found = _compared(workspace, view, sides)
+            lines.append((f"{glyph(entry.kind)} {entry.name}", *map(str, (*found.masses, found.difference))))
+        except InputError as error:
+            lines.append((entry.name, "", "", str(error)))
+    if not lines:
+        return [element("p", "Log features, and all of them are compared here.", class_="placeholder")]
+    return [rows_table(["logged feature", sides[0][0], sides[1][0], "difference"], lines)]
+
+
+def _picture(view: View, explorer: Explorer, name: str, side: Explorer) -> Picture:
+    held, window = held_plane(view, explorer), view.window()
+    plane = as_plane(held, explorer)
+    usual = float(np.exp(-view.fade * max(1, len(window.root) - 2)))
+    dots = faded_dots(view_plane(side.rows, plane, plane.slab(window, view.fade)), usual, side.rows.p == 1)
+    x, y = (Scale.along(plane, k, title, explorer.rows.names, 5) for k, title in enumerate(held.titles))
+    unnamed = replace(dots, rows=dots.rows[:0])  # hover names rows of the data set in Explore only
+    return Picture(x, y, f"{name} · {counted(side.n_rows, 'row')}", unnamed, marks=outline(plane, window))

@@ -1,0 +1,150 @@
+"""The Export menu and what it hands out."""
+
+import io
+import json
+import tempfile
+from pathlib import PurePath
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+from dash import Dash, html
+from flask import Response, abort, request, send_file
+
+from gw_app.lab.log import Entry
+from gw_app.lab.project import write_project
+from gw_app.lab.workspace import Source, Workspace
+from gw_app.tables.exports import table_bytes
+from gw_app.tables.layout import distinct_names
+from gw_app.web.explore.follow import feature_of
+from gw_app.web.explore.view import View
+from gw_app.web.report import report_page
+from gw_app.web.widgets import attributes, button
+
+LOG_FORMAT = 1
+FEWEST_STRAYS = 10
+IN_WINDOW = 0.05  # without a feature, rows with this share of the heaviest weight count as picked
+
+
+def layout() -> html.Div:
+    def line(label: str, hint: str, *offers: tuple[str, str]) -> html.Div:
+        buttons = [
+            button(text, hint, data_do="download", data_value=name, aria_label=f"{label} as {text}")
+            for text, name in offers
+        ]
+        return html.Div([html.Span(label, title=hint), *buttons])
+
+    lines = [
+        line(
+            "Picked rows",
+            "The members of the feature in Explore, or else the rows in its window",
+            ("CSV", "picked.csv"),
+            ("Parquet", "picked.parquet"),
+        ),
+        line(
+            "Stray rows",
+            "The 1% of rows that lie furthest from all structure, strangest first",
+            ("CSV", "strays.csv"),
+            ("Parquet", "strays.parquet"),
+        ),
+        line("All rows", "Every row, with its weight and membership", ("CSV", "rows.csv"), ("Parquet", "rows.parquet")),
+        line("Feature log", "Names, notes and places", ("CSV", "log.csv"), ("JSON", "log.json")),
+        line("Report", "Survey, holes, sections and the log, as one offline page", ("HTML", "report.html")),
+        line("Project", "Data, log and view, for another installation", ("file", "project.gwp")),
+        html.Div(
+            [
+                html.Span("This view"),
+                button("Copy link", "A link that restores it", data_do="copyLink"),
+                button("Copy as Python", "Code that repeats its reading", data_do="copyPython"),
+            ]
+        ),
+        html.Textarea(id="copied", readOnly="readOnly", hidden=True, **attributes(aria_label="What was copied")),
+        html.H2("Figures on this tab"),
+        html.Div(id="figure-list", className="contents"),
+    ]
+    return html.Div(lines, id="export-menu", className="popover", hidden=True)
+
+
+def register(app: Dash, workspace: Workspace) -> None:
+    @app.server.post("/api/export/<name>")
+    def export(name: str) -> Response:
+        view = View.model_validate_json(request.data)
+        what, _, form = name.partition(".")
+        content: IO[bytes]
+        if what in ("picked", "strays", "rows") and form in ("csv", "parquet"):
+            content = io.BytesIO(table_bytes(_rows(workspace, view, what), form))  # type: ignore[arg-type]
+        elif what == "log":
+            content = io.BytesIO(_log(workspace.log.entries(view.source.dataset), form))
+        elif what == "report":
+            content = io.BytesIO(_report(workspace, view.source).encode())
+        elif what == "project":
+            content = tempfile.TemporaryFile()  # noqa: SIM115 - closed once it is sent
+            write_project(workspace, view.model_dump(mode="json"), content)
+            content.seek(0)
+        elif what == "python":
+            content = io.BytesIO(as_python(workspace, view).encode())
+        else:
+            abort(404, "There is no such export.")
+        stem = PurePath(" ".join(workspace.datasets.get(view.source.dataset).name.split())).stem
+        return send_file(content, "application/octet-stream", as_attachment=True, download_name=f"{stem} {name}")
+
+
+def _rows(workspace: Workspace, view: View, which: str) -> pd.DataFrame:
+    explorer, feature = workspace.explorer(view.source), feature_of(workspace, view)
+    added = {"weight": explorer.weights(view.window()).to_numpy()}
+    keep = added["weight"] >= IN_WINDOW * np.nanmax(added["weight"])
+    if feature is not None and feature.membership is not None:
+        added["member"] = explorer.members(feature).to_numpy()
+        keep = added["member"] > 0.5
+    if which == "strays":
+        added["strangeness"] = explorer.strangeness().to_numpy()
+    table = explorer.table
+    parts = [pd.Series(table.index + 1, table.index, name="row"), table, pd.DataFrame(added, table.index)]
+    rows = pd.concat(parts, axis=1)
+    own = [*table.columns, "row", *added]  # the table's own names come first, and so stay as they are
+    renamed = distinct_names(own)[len(table.columns) :]
+    rows.columns = [renamed[0], *table.columns, *renamed[1:]]
+    if which == "strays":
+        return rows.nlargest(max(FEWEST_STRAYS, explorer.n_rows // 100), rows.columns[-1])
+    return rows[keep] if which == "picked" else rows
+
+
+def _log(entries: list[Entry], form: str) -> bytes:
+    if form == "json":
+        return json.dumps({"format": LOG_FORMAT, "entries": [vars(entry) for entry in entries]}, indent=1).encode()
+    fields = ("name", "kind", "note", "summary", "created")
+    records = [
+        {name: getattr(entry, name) for name in fields} | {f"at {k}": v for k, v in entry.location.items()}
+        for entry in entries
+    ]
+    return table_bytes(pd.DataFrame(records, columns=None if records else fields), "csv")
+
+
+def _report(workspace: Workspace, source: Source) -> str:
+    explorer, name = workspace.explorer(source), workspace.datasets.get(source.dataset).name
+    entries = workspace.log.entries(source.dataset)
+    key = ("report", tuple((entry.id, entry.name, entry.note) for entry in entries))
+    return workspace.result(source, key, lambda progress: report_page(explorer, name, entries, progress))
+
+
+def as_python(workspace: Workspace, view: View) -> str:
+    source, window = view.source, view.window()
+    dataset = workspace.datasets.get(source.dataset)
+
+    def call(name: str, *arguments: str, **options: Any) -> str:
+        given = (f"{key}={value!r}" for key, value in options.items() if value not in (None, {}))
+        return f"gw.{name}({', '.join([*arguments, *given])})"
+
+    read = (
+        call("sample", repr(dataset.id))
+        if dataset.path is None
+        else call("read_table", repr(dataset.name), **source.reading)
+    )
+    lines = ["import gw_app as gw", "", f"table = {read}"]
+    if source.recipe:
+        lines.append(
+            f"table = {call('prepare', 'table', repr([step.model_dump(mode='json') for step in source.recipe]))}"
+        )
+    columns = list(workspace.explorer(source).columns)
+    lines.append(f"explorer = {call('Explorer', 'table', columns=columns, label=source.label, id=source.id)}")
+    return "\n".join([*lines, f"window = gw.{window!r}", "reading = explorer.read(window)", "print(reading)", ""])
