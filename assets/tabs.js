@@ -79,6 +79,9 @@
     step();
   };
 
+  // Colleagues may have added to a shared log meanwhile.
+  addEventListener("focus", () => gw.view() && gw.set("log-changed", { data: Date.now() }));
+
   gw.open = (button) => {
     gw.turnTo("explore");
     gw.edit({ name: "open", value: JSON.parse(button.dataset.value) });

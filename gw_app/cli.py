@@ -35,7 +35,9 @@ def _parser() -> argparse.ArgumentParser:
 
     serve = commands.add_parser("serve", help="start the app")
     serve.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a table to open (default: a sample)")
-    serve.add_argument("--host", default="127.0.0.1", help="address to listen on (default: this machine only)")
+    serve.add_argument(
+        "--host", default="127.0.0.1", help="address to listen on (default: this machine only; any other needs a login)"
+    )
     serve.add_argument("--port", type=int, help="default: 8050, or a free port if that one is taken")
     serve.add_argument("--no-browser", action="store_true", help="do not open a browser")
     serve.set_defaults(run=_serve)
@@ -55,6 +57,17 @@ def _parser() -> argparse.ArgumentParser:
     _add_table_options(report)
     report.add_argument("-o", "--output", type=Path, default=Path("report.html"), help="default: report.html")
     report.set_defaults(run=_report)
+
+    for name, does, run in [
+        ("backup", "write all stored work to a zip file", _backup),
+        ("restore", "bring a backup into an empty GW_HOME", _restore),
+    ]:
+        command = commands.add_parser(name, help=does)
+        command.add_argument("file", type=Path, metavar="FILE")
+        command.set_defaults(run=run)
+    reset = commands.add_parser("reset", help="print a link that sets a member's password anew")
+    reset.add_argument("name", metavar="NAME")
+    reset.set_defaults(run=_reset)
     return parser
 
 
@@ -119,6 +132,32 @@ def _report(options: argparse.Namespace) -> None:
         raise InputError("The report would overwrite the data. Choose another name with -o.")
     options.output.write_text(report_page(_open(options), options.file.name), "utf-8")
     print(f"Wrote {options.output}")
+
+
+def _backup(options: argparse.Namespace) -> None:
+    from gw_app.lab.backup import back_up
+    from gw_app.lab.settings import Settings
+
+    print(f"Wrote {options.file}. Uploads in it: {back_up(Settings.from_environment().home, options.file)}.")
+
+
+def _restore(options: argparse.Namespace) -> None:
+    from gw_app.lab.backup import restore
+    from gw_app.lab.settings import Settings
+
+    restore(options.file, home := Settings.from_environment().home)
+    print(f"Restored into {home}")
+
+
+def _reset(options: argparse.Namespace) -> None:
+    from gw_app.lab.settings import Settings
+    from gw_app.lab.workspace import Workspace
+
+    accounts = Workspace(Settings.from_environment()).accounts
+    found = [user for user in accounts.users() if user.name.casefold() == options.name.casefold() and not user.removed]
+    if not found:
+        raise InputError(f"There is no member named {options.name!r}.")
+    print(f"Add this to the server's address: join?token={accounts.new_link(found[0].id)}")
 
 
 def _serve(options: argparse.Namespace) -> None:

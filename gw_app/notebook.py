@@ -8,10 +8,12 @@ import webbrowser
 from dataclasses import dataclass
 from html import escape
 
+from gw_app.errors import InputError
 from gw_app.explorer import Explorer, Table
-from gw_app.lab.workspace import Source, Workspace, default_home
+from gw_app.lab.settings import Settings
+from gw_app.lab.workspace import Source, Workspace
 from gw_app.tables.exports import table_bytes
-from gw_app.web.server import start_server
+from gw_app.web.server import listen, start_server
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,13 @@ def show(table: Table | Explorer, open_browser: bool = True, block: bool | None 
     )
     plain_index = frame.index.name is None and frame.index.equals(frame.reset_index(drop=True).index)
     frame = frame if plain_index else frame.reset_index(drop=frame.index.name in frame.columns)
-    workspace = Workspace(default_home())
+    workspace = Workspace(Settings.from_environment())
+    if workspace.accounts.users():
+        raise InputError("GW_HOME holds a lab's accounts. Set it to a folder of your own.")
     dataset = workspace.datasets.upload("From Python", io.BytesIO(table_bytes(frame, "parquet")))
     label, identifier = (None if name is None else str(name) for name in (explorer.label, explorer.id))
     start = Source(dataset=dataset.id, columns=explorer.rows.names, label=label, id=identifier)
-    url, run = start_server(workspace, start, "127.0.0.1", None)
+    url, run = start_server(workspace, start, listen("127.0.0.1", None))
     serving = threading.Thread(target=run, daemon=True)
     serving.start()
     if open_browser:

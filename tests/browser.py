@@ -99,6 +99,7 @@ class App:
         with self.page.expect_download() as download:
             self.page.get_by_role("button", name=name, exact=True).click()
         download.value.save_as(path := folder / download.value.suggested_filename)
+        self.page.keyboard.press("Escape")
         return path
 
     def upload(self, path):

@@ -4,6 +4,7 @@ from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
 import gw_app as gw
+from gw_app.lab.settings import Settings
 from gw_app.lab.workspace import Source, Workspace
 from gw_app.tables.samples import SAMPLES
 from gw_app.web.factory import create_app
@@ -39,13 +40,13 @@ def word_rows(pollen):
 
 
 @pytest.fixture
-def workspace(tmp_path):
-    return Workspace(tmp_path / "home")
+def workspace():
+    return Workspace(Settings.from_environment())
 
 
 @pytest.fixture
 def client(workspace):
-    return create_app(workspace, Source(dataset="pollen"), loopback=True).server.test_client()
+    return create_app(workspace, Source(dataset="pollen"), login=False).server.test_client()
 
 
 @pytest.fixture(scope="session")

@@ -39,7 +39,7 @@ def test_an_ambiguous_file_asks(app, tmp_path):
     (tmp_path / "t.txt").write_text("a\tb\n" + "".join(f"{n + 1},{100 + 7 * n}\t{n * n}\n" for n in range(30)))
     assert "decimals or thousands" in app.upload(tmp_path / "t.txt").text("#data-title")
     app.page.get_by_label("decimals").select_option(",")
-    assert "1.107" in app.rest().text("#data-preview")
+    assert "2.107" in app.rest().text("#data-preview")
 
 
 def test_a_project_opens_in_another_installation(app, chromium, tmp_path, rng):

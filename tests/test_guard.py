@@ -8,6 +8,7 @@ import pytest
         {"Origin": "http://other.example"},
         {"Origin": "http://localhost:9"},
         {"Origin": "null"},
+        {"X-Forwarded-For": "192.0.2.1"},
         {"Sec-Fetch-Site": "cross-site"},
     ],
 )

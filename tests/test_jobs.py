@@ -3,7 +3,7 @@ import threading
 import pytest
 
 import gw_app as gw
-from gw_app.lab.jobs import MOST_WAITING, Jobs, Pending, new_shelf
+from gw_app.lab.jobs import MOST_PER_USER, Jobs, Pending, new_shelf
 
 
 def waiting_for(release, runs):
@@ -28,7 +28,7 @@ def test_work_runs_once_and_reports_progress():
 
 def test_cancel_stops_the_work_and_the_queue_is_bounded():
     jobs, shelf, release, started = Jobs(), new_shelf(), threading.Event(), []
-    for key in range(MOST_WAITING):
+    for key in range(MOST_PER_USER):
         with pytest.raises(Pending) as pending:
             jobs.result(shelf, key, waiting_for(release, []), 0)
         started.append(pending.value.job)

@@ -10,9 +10,9 @@ from gw_app.lab.workspace import Workspace
 
 def test_the_log_outlives_its_workspace(workspace, tmp_path):
     first, second = (workspace.log.add("pollen", "peak", "A peak.", {"a": 0.1}, {"fade": 1}) for _ in range(2))
-    workspace.log.describe(first, "'); DROP TABLE entries; --", "Ünïcode")
+    workspace.log.describe(first, "'); DROP TABLE entries; --", "Ünïcode", 0)
     workspace.log.set_deleted(second, True)
-    (entry,) = Workspace(tmp_path / "home").log.entries("pollen")
+    (entry,) = Workspace(workspace.settings).log.entries("pollen")
     assert (entry.name, entry.note, entry.location) == ("'); DROP TABLE entries; --", "Ünïcode", {"a": 0.1})
     workspace.log.set_deleted(second, False)
     assert workspace.log.entries("pollen")[1].name == "Peak 2"
@@ -24,7 +24,7 @@ def test_a_newer_store_is_refused_untouched(workspace, tmp_path):
         connection.execute("PRAGMA user_version = 99")
     before = path.read_bytes()
     with pytest.raises(gw.InputError, match="newer"):
-        Workspace(tmp_path / "home")
+        Workspace(workspace.settings)
     assert path.read_bytes() == before
 
 

@@ -50,7 +50,7 @@ def test_the_cytometrist_compares_patient_and_control(app, tmp_path):
 
 def test_the_oceanographer_picks_out_hurricane_juan(app, tmp_path):
     app.open_sample("Halifax").add_step("Make lags", every="1").press("Explore this").press("Holes")
-    assert "enclosed in 2 of 5" in app.text("#holes-list")
+    assert "A tunnel" in app.text("#holes-list")
     illustrate(app, "tides")
     assert app.export("Faded by distance from the plane as PNG", tmp_path).stat().st_size > 10_000
     hours = pd.to_datetime(pd.read_csv(app.export("Stray rows as CSV", tmp_path))["time_utc"])

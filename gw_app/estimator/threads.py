@@ -1,6 +1,7 @@
 """Hands blocks of work to the machine's cores."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,12 +15,23 @@ from threadpoolctl import ThreadpoolController
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+BACKGROUND_NICENESS = 5
 CORES: int = config.NUMBA_NUM_THREADS
 
 
+_thread = threading.local()
+
+
+def work_in_background() -> None:
+    """From now on this thread, and the threads that help it, yield the cores to frames."""
+    _thread.background = True
+    if sys.platform == "linux":  # elsewhere this would lower the whole process
+        os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), max(BACKGROUND_NICENESS, os.nice(0)))
+
+
 @cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(CORES, thread_name_prefix="gw-block")
+def _pool(background: bool) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(CORES, "gw-block", work_in_background if background else None)
 
 
 if hasattr(os, "register_at_fork"):
@@ -28,7 +40,7 @@ if hasattr(os, "register_at_fork"):
 
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Results in order. The caller takes over items that no thread has begun, so nesting cannot deadlock."""
-    futures = [_pool().submit(work, item) for item in items[1:]]
+    futures = [_pool(hasattr(_thread, "background")).submit(work, item) for item in items[1:]]
     try:
         results = [work(item) for item in items[:1]]
         mine = {n: work(items[n + 1]) for n in reversed(range(len(futures))) if futures[n].cancel()}

@@ -139,17 +139,17 @@ def _sites(findings: list[Finding]) -> list[tuple[Finding, list[Finding]]]:
 def _feature(whitened: Whitened, seed: Finding, group: list[Finding], folds: int) -> Feature:
     """Each of the best windows is refitted to all rows, and the one with the emptiest middle describes the site."""
     kind, votes = seed.verdict.kind, _votes(group)
-    dimension = median_high(finding.verdict.dimension for finding in group if finding.verdict.kind == kind)
     columns, measured = np.ascontiguousarray(whitened.points[: 2 * MOST_SEARCHED].T), []
-    able = [finding for finding in group if len(finding.lead.center) >= dimension]
+    able = [finding for finding in group if finding.verdict.kind == kind]
     for finding in {
         (f.lead.share, len(f.lead.center)): f for f in sorted(able, key=lambda f: f.verdict.strength)
     }.values():
         lead = finding.lead
         refined = optimized(columns, lead.shape, lead.center, lead.alpha, lead.share)
         lead = refined if finding.reach(refined.middle) < finding.reach(lead.middle) + SAME_PLACE else lead
-        measured.append((measure(whitened, lead, kind, dimension), finding))
-    hollow, finding = max(measured, key=lambda pair: pair[0].clarity)
+        dimension = median_high(f.verdict.dimension for f in able if len(f.lead.center) == len(lead.center))
+        measured.append((measure(whitened, lead, kind, dimension), finding, dimension))
+    hollow, finding, dimension = max(measured, key=lambda pair: pair[0].clarity)
     own = measure(whitened, finding.lead, kind, dimension, finding.searched)
     trial = Trial(
         own.window,

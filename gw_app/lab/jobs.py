@@ -4,18 +4,22 @@ import secrets
 import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from cachetools import LRUCache
 
 from gw_app.errors import InputError
+from gw_app.estimator.threads import work_in_background
+from gw_app.lab.accounts import User, current_user
 from gw_app.progress import Progress
 
 Result = TypeVar("Result")
 
 PATIENCE = 0.3  # seconds that a request waits before it reports progress instead
-MOST_WAITING = 16
+MOST_WAITING, MOST_PER_USER = 32, 6
+WAITING = "Working, or waiting for a turn"
 KEPT_RESULTS = 48  # per open table
 
 
@@ -23,14 +27,15 @@ KEPT_RESULTS = 48  # per open table
 class Job:
     id: str = field(default_factory=lambda: secrets.token_urlsafe(12))
     share: float = 0.0
-    doing: str = "Waiting for its turn"
+    doing: str = WAITING
+    user: User = field(default_factory=current_user.get)
     cancelled: bool = False
     outcome: Future[Any] = field(default_factory=Future)
 
     def report(self, share: float, doing: str) -> None:
+        self.share, self.doing = max(self.share, share), doing
         if self.cancelled:
             raise InputError("Stopped.")
-        self.share, self.doing = max(self.share, share), doing
 
 
 class Pending(Exception):
@@ -60,7 +65,8 @@ class Jobs:
         with self._lock:
             job = shelf.get(key)
             if job is None or job.cancelled:
-                if len(self._active) >= MOST_WAITING:
+                own = sum(other.user.id == current_user.get().id for other in self._active.values())
+                if len(self._active) >= MOST_WAITING or own >= MOST_PER_USER:
                     raise InputError("The server is busy with other searches. Try again in a minute.")
                 job = shelf[key] = Job()
                 self._active[job.id] = job
@@ -73,15 +79,27 @@ class Jobs:
         return job.outcome.result()
 
     def cancel(self, job_id: str) -> None:
-        if job := self._active.get(job_id):
+        if (job := self._active.get(job_id)) and job.user.id == current_user.get().id:
             job.cancelled = True
 
     def _run(self, job: Job, work: Callable[[Progress], Any]) -> None:
-        try:
-            with self._turns:
-                job.report(0, "Starting")
-                job.outcome.set_result(work(job.report))
-        except Exception as error:
-            job.outcome.set_exception(error)
-        finally:
-            del self._active[job.id]
+        with ExitStack() as turn:
+            first = threading.Lock()
+
+            def report(share: float, doing: str) -> None:
+                """Work that never reports is short, and so need not wait for a turn."""
+                with first:
+                    if job.doing == WAITING:
+                        while not self._turns.acquire(timeout=0.1):
+                            job.report(0, WAITING)
+                        turn.callback(self._turns.release)
+                    job.report(share, doing)
+
+            try:
+                work_in_background()
+                job.outcome.set_result(work(report))
+            except Exception as error:
+                job.outcome.set_exception(error)
+            finally:
+                with self._lock:
+                    del self._active[job.id]

@@ -25,6 +25,7 @@ class _Entry(BaseModel):
     location: dict[str, float]
     view: dict[str, Any]
     created: str
+    author_name: str
 
 
 class _Version(BaseModel):

@@ -1,29 +1,29 @@
 """One installation's stored work, and the tables that it holds open."""
 
-import os
 import threading
 from collections.abc import Callable, Hashable
-from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
+import numpy as np
 import pandas as pd
 from cachetools import LRUCache, cached
-from platformdirs import user_data_path
 from pydantic import Field
 
 from gw_app.errors import InputError
 from gw_app.explorer import Explorer
 from gw_app.frozen import Frozen
-from gw_app.lab.database import Database
+from gw_app.lab.accounts import Accounts
+from gw_app.lab.database import STORE, Database
 from gw_app.lab.datasets import Datasets
 from gw_app.lab.jobs import Jobs, Result, Shelf, new_shelf
 from gw_app.lab.log import FeatureLog
+from gw_app.lab.settings import Settings
 from gw_app.progress import Progress
 from gw_app.tables.cells import Decimal
 from gw_app.tables.recipe import Step, prepare
 
-OPEN_TABLES = 16
+MOST_OPEN = 64
 
 
 class Source(Frozen):
@@ -48,24 +48,29 @@ class Source(Frozen):
         }
 
 
-def default_home() -> Path:
-    return Path(os.environ.get("GW_HOME") or user_data_path("gaussian-windows", appauthor=False)).expanduser()
-
-
 class Workspace:
-    def __init__(self, home: Path) -> None:
+    def __init__(self, settings: Settings) -> None:
+        self.settings, home = settings, settings.home
         try:
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"Cannot store work in {home}: {error.strerror}. Set GW_HOME to another folder.") from None
-        database = Database(home / "store.sqlite")
-        self.datasets = Datasets(database, home)
+        database = Database(home / STORE)
+        self.accounts = Accounts(database)
+        self.datasets = Datasets(database, settings)
+        self.log = FeatureLog(database, self.datasets)
         self.jobs = Jobs()
         self._shelves: WeakKeyDictionary[Explorer, Shelf] = WeakKeyDictionary()
-        self.log = FeatureLog(database)
-        self._open: LRUCache[Hashable, Any] = LRUCache(OPEN_TABLES)
+        self._open: LRUCache[Hashable, Any] = LRUCache(settings.memory, self._weight)
         # With a condition, requests that need the same table wait for one load.
         self._kept = cached(self._open, lambda key, _: key, condition=threading.Condition())(lambda _, make: make())
+
+    def _weight(self, kept: pd.DataFrame | Explorer) -> int:
+        """Bytes, but so limited that the table in use always fits. An explorer keeps its table alive."""
+        table, rows = (kept.table, kept.rows.tiles.nbytes) if isinstance(kept, Explorer) else (kept, 0)
+        return int(
+            np.clip(table.memory_usage().sum() + rows, self.settings.memory // MOST_OPEN, self.settings.memory // 2)
+        )
 
     def table(self, source: Source) -> pd.DataFrame:
         """As read from its file."""
@@ -73,6 +78,8 @@ class Workspace:
         return self._kept((dataset.stamp, repr(source.reading)), lambda: dataset.load(**source.reading))
 
     def prepared(self, source: Source) -> pd.DataFrame:
+        if not source.recipe:
+            return self.table(source)
         key = (self.datasets.get(source.dataset).stamp, repr(source.reading), source.recipe)
         return self._kept(key, lambda: prepare(self.table(source), source.recipe))
 

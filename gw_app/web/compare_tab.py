@@ -56,7 +56,7 @@ def register(app: Dash, workspace: Workspace) -> None:
     def frame(source: Source, state: CompareState) -> dict[str, Any]:
         view, explorer = state.view, workspace.explorer(source)
         view.verify(explorer)
-        datasets = {found.id: found.name for found in workspace.datasets.stored()} | {
+        datasets = {found.id: found.name for found in workspace.datasets.listed() if not found.deleted} | {
             key: s.title for key, s in SAMPLES.items()
         }
         offered = [(f"label:{name}", f"groups of {name}") for name in explorer.labels]

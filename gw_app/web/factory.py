@@ -7,13 +7,17 @@ from flask import Flask
 from flask.typing import ResponseReturnValue
 from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
+from werkzeug.middleware.dispatcher import DispatcherMiddleware
+from werkzeug.middleware.proxy_fix import ProxyFix
 
 from gw_app.errors import InputError
 from gw_app.lab.jobs import Pending
 from gw_app.lab.workspace import Source, Workspace
 from gw_app.resources import bundled
 from gw_app.web import guard, shell
+from gw_app.web.login import require_login
 
+LARGEST_REQUEST = 2**24  # bytes, uploads aside
 PAGE = """<!DOCTYPE html>
 <html lang="en">
 <head>{%metas%}<title>{%title%}</title><link rel="icon" href="assets/icon.svg">{%css%}</head>
@@ -21,13 +25,16 @@ PAGE = """<!DOCTYPE html>
 </html>"""
 
 
-def create_app(workspace: Workspace, start: Source, loopback: bool) -> Dash:
+def create_app(workspace: Workspace, start: Source, login: bool) -> Dash:
     """`start` is what a new tab opens on."""
-    server = Flask(__name__, static_folder=None)
+    server, settings = Flask(__name__, static_folder=None), workspace.settings
+    server.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST
     app = Dash(
         __name__,
         server=server,  # type: ignore[arg-type]
         assets_folder=str(bundled("assets")),
+        requests_pathname_prefix=f"{settings.prefix}/",
+        routes_pathname_prefix="/",
         title="Gaussian Windows",
         update_title=None,
         index_string=PAGE,
@@ -36,7 +43,7 @@ def create_app(workspace: Workspace, start: Source, loopback: bool) -> Dash:
         enable_mcp=False,
         on_error=lambda error: set_props("message", {"data": {"text": explain(error), "error": True}}),
     )
-    app.layout = shell.layout(start)
+    app.layout = shell.layout(start, login)
     shell.register(app, workspace)
 
     @server.get("/health")
@@ -51,7 +58,13 @@ def create_app(workspace: Workspace, start: Source, loopback: bool) -> Dash:
             return {"error": error.description}, error.code or 500
         return {"error": explain(error)}, 400 if isinstance(error, InputError | ValidationError) else 500
 
-    guard.protect(server, loopback, list(app.csp_hashes()))
+    guard.protect(server, login, list(app.csp_hashes()))
+    if login:
+        require_login(server, workspace.accounts, settings)
+    if settings.prefix:  # the health check answers with or without it
+        server.wsgi_app = DispatcherMiddleware(server.wsgi_app, {settings.prefix: server.wsgi_app})  # type: ignore[method-assign]
+    if settings.behind_proxy:
+        server.wsgi_app = ProxyFix(server.wsgi_app)  # type: ignore[method-assign]
     return app
 
 
@@ -64,4 +77,7 @@ def explain(error: Exception) -> str:
         first = error.errors()[0]
         return f"The request's {'.'.join(map(str, first['loc'])) or 'content'} is not valid: {first['msg']}."
     logging.getLogger("gw").error("Unexpected error", exc_info=error)
+    if isinstance(error, OSError | MemoryError):
+        cause = error.strerror if isinstance(error, OSError) else "Not enough memory"
+        return f"The server could not do that: {cause}. Your stored work is unharmed."
     return "Something went wrong on the server. Its log has the details; your stored work is unharmed."

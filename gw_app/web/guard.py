@@ -11,13 +11,15 @@ POLICY = (
 )
 
 
-def protect(server: Flask, loopback: bool, script_hashes: list[str]) -> None:
+def protect(server: Flask, login: bool, script_hashes: list[str]) -> None:
     policy = POLICY.format(scripts=" ".join(script_hashes))
 
     @server.before_request
     def refuse_other_sites() -> None:
-        if loopback and not _is_loopback_name(urlsplit(f"//{request.host}").hostname or ""):
-            abort(403, "This server answers to localhost only.")  # another site's name can be pointed at this machine
+        # Another site's name can be pointed at this machine, and a proxy can pass on anyone's requests.
+        relayed = "X-Forwarded-For" in request.headers or "Forwarded" in request.headers
+        if not login and (relayed or not _is_loopback_name(urlsplit(f"//{request.host}").hostname or "")):
+            abort(403, "This server has no login, so it answers to localhost only.")
         followed_link = request.method == "GET" and request.headers.get("Sec-Fetch-Dest") == "document"
         foreign_fetch = request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
         foreign_origin = request.origin is not None and urlsplit(request.origin).netloc != request.host
@@ -29,6 +31,8 @@ def protect(server: Flask, loopback: bool, script_hashes: list[str]) -> None:
         response.headers["Content-Security-Policy"] = policy
         response.headers["X-Content-Type-Options"] = "nosniff"
         response.headers["Referrer-Policy"] = "same-origin"
+        if request.path.startswith(("/api/", "/_dash-update")):
+            response.headers["Cache-Control"] = "no-store"
         return response
 
 

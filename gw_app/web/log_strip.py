@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from dash import ALL, Dash, Input, Output, State, dcc, html, set_props
+from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, set_props
 from dash.development.base_component import Component
 from flask import request
 
@@ -14,7 +14,7 @@ from gw_app.web.explore.view import View
 from gw_app.web.widgets import button, clicked, command, glyph
 
 
-def layout() -> html.Footer:
+def layout(login: bool) -> html.Footer:
     editor = html.Div(
         [
             html.Label(["Name", dcc.Input(id="entry-name", type="text", maxLength=LONGEST_NAME, autoComplete="off")]),
@@ -33,7 +33,8 @@ def layout() -> html.Footer:
     )
     stores = [dcc.Store("log-changed"), dcc.Store("entry-edited"), dcc.Store("entries-deleted", data=[])]
     undo = button("Undo delete", "Bring back the entry deleted last", id="log-undo", hidden=True)
-    return html.Footer([html.H2("Feature log"), html.Div(id="log"), undo, editor, *stores])
+    share = button("", "Whether the lab sees your entries for this data set", id="log-share", hidden=not login)
+    return html.Footer([html.H2("Feature log"), html.Div(id="log"), undo, share, editor, *stores])
 
 
 def log_changed() -> None:
@@ -45,14 +46,24 @@ def _card(entry: Entry) -> html.Div:
     def action(name: str) -> dict[str, Any]:
         return {"entry": entry.id, "action": name}
 
-    face = [html.Strong(f"{glyph(entry.kind)} {entry.name}"), html.Span(entry.note or entry.summary, className="quiet")]
+    editor = f", edited by {entry.edited_by}" if entry.edited_by not in ("", entry.author_name) else ""
+    byline = f"{entry.author_name}{editor}: " if not entry.mine or editor else ""
+    face = [
+        html.Strong(f"{glyph(entry.kind)} {entry.name}"),
+        html.Span(byline + (entry.note or entry.summary), className="quiet"),
+    ]
     return html.Div(
         [
             html.Button(
-                face, id=action("show"), title=f"Return to this view.\n{entry.summary}\n{entry.note}", className="face"
+                face,
+                id=action("show"),
+                title=f"Return to this view.\n{entry.summary}\n{byline}{entry.note}",
+                className="face",
             ),
             button("✎", "Name and annotate", "icon", id=action("edit"), aria_label=f"Edit {entry.name}"),
-            button("×", "Delete", "icon", id=action("delete"), aria_label=f"Delete {entry.name}"),
+            button(
+                "×", "Delete", "icon", id=action("delete"), aria_label=f"Delete {entry.name}", hidden=not entry.mine
+            ),
         ],
         className="entry",
     )
@@ -69,6 +80,17 @@ def register(app: Dash, workspace: Workspace) -> None:
         return cards or [
             html.Span("Nothing yet. “Log it” keeps a view, and a click brings it back.", className="quiet")
         ]
+
+    @app.callback(
+        Output("log-share", "children"),
+        Input("source", "data"),
+        Input("log-share", "n_clicks"),
+        prevent_initial_call=True,
+    )
+    def share(source: dict[str, Any], _: int | None) -> str:
+        if ctx.triggered_id == "log-share":
+            log.set_shared(source["dataset"], not log.is_shared(source["dataset"]))
+        return "Stop sharing my log" if log.is_shared(source["dataset"]) else "Share my log"
 
     @app.server.post("/api/log")
     def add() -> dict[str, Any]:
@@ -94,7 +116,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         if pressed["action"] == "show":
             command("show", entry.view, tab="explore")
         elif pressed["action"] == "edit":
-            set_props("entry-edited", {"data": entry.id})
+            set_props("entry-edited", {"data": [entry.id, entry.revision]})
             set_props("entry-name", {"value": entry.name})
             set_props("entry-note", {"value": entry.note})
             set_props("entry-editor", {"hidden": False})
@@ -118,9 +140,13 @@ def register(app: Dash, workspace: Workspace) -> None:
         prevent_initial_call=True,
     )
     def close_editor(*values: Any) -> None:
-        entry_id, name, note = values[3:]
+        (entry_id, revision), name, note = values[3:]
         if clicked() != "entry-cancel":
-            log.describe(entry_id, name or "", note or "")
+            if log.describe(entry_id, name or "", note or "", revision):
+                set_props(
+                    "message",
+                    {"data": {"text": "Someone edited this entry meanwhile. Its note now holds both versions."}},
+                )
             log_changed()
         set_props("entry-editor", {"hidden": True})
 

@@ -13,7 +13,7 @@ from gw_app.holes.find import describe_search
 from gw_app.holes.picture import hole_view
 from gw_app.lab.log import Entry
 from gw_app.progress import Progress, part_of, silent
-from gw_app.resources import bundled
+from gw_app.resources import asset_text
 from gw_app.structure.describe import feature_names
 from gw_app.web import section_pictures, survey_map
 from gw_app.web.figures import CONFIG, Figure
@@ -64,7 +64,7 @@ def report_page(explorer: Explorer, title: str, log: Sequence[Entry] = (), progr
             class_parts.append((group or "All rows", best, shown(*pair)))
 
     def asset(name: str) -> Markup:
-        return Markup((bundled("assets") / name).read_text("utf-8"))
+        return Markup(asset_text(name))
 
     pareto = charted(section_pictures.pareto_figure(components))
     return (

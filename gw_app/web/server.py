@@ -1,31 +1,42 @@
-"""Runs the app on this machine."""
+"""Runs the app: on Waitress for `gw serve`, or under Gunicorn through `lab_app`."""
 
 import ipaddress
 import logging
 import socket
+import sys
 import threading
+import time
 import webbrowser
 from collections.abc import Callable
 from pathlib import Path
 
+from flask import Flask
+from threadpoolctl import threadpool_limits
 from waitress.server import create_server
 
 from gw_app.errors import InputError
-from gw_app.estimator.threads import one_blas_thread
+from gw_app.estimator.threads import work_in_background
 from gw_app.lab.project import is_project, open_project
-from gw_app.lab.workspace import Source, Workspace, default_home
+from gw_app.lab.settings import Settings
+from gw_app.lab.workspace import Source, Workspace
 from gw_app.tables.limits import LARGEST_FILE
 from gw_app.warmup import compile_kernels
 from gw_app.web.explore.view import View
 from gw_app.web.factory import create_app
 
 USUAL_PORT = 8050
-THREADS = 8
+THREADS = 16
+SWITCH_INTERVAL = (
+    2e-4  # seconds; at Python's usual 5 ms a search in the background makes every frame wait many times over
+)
+FIRST_SAMPLE = Source(dataset="pollen")
 
 
 def serve(file: Path | None, host: str, port: int | None, open_browser: bool) -> None:
-    workspace = Workspace(default_home())
-    start = Source(dataset="pollen")
+    workspace, listener = Workspace(Settings.from_environment()), listen(host, port)
+    start, login = FIRST_SAMPLE, needs_login(workspace, listener)
+    if file is not None and login:
+        raise InputError("A server with accounts opens no FILE. Put the file in the folder that GW_DATA names.")
     if file is not None:
         start = (
             View(**open_project(workspace, file)).source
@@ -33,30 +44,72 @@ def serve(file: Path | None, host: str, port: int | None, open_browser: bool) ->
             else Source(dataset=workspace.datasets.link(file).id)
         )
     workspace.explorer(start)  # a bad file is reported here, not in the page
-    url, run = start_server(workspace, start, host, port)
+    url, run = start_server(workspace, start, listener)
     print(f"Gaussian Windows is at {url} (Ctrl+C stops it)", flush=True)
+    _take_over_process(workspace, login, url)
     if open_browser:
         webbrowser.open(url)
-    with one_blas_thread():
-        run()
+    run()
 
 
-def start_server(workspace: Workspace, start: Source, host: str, port: int | None) -> tuple[str, Callable[[], None]]:
-    """Listens at once. Returns the address, and the function that answers requests from then on."""
-    listener = _listen(host, port)
+def lab_app() -> Flask:
+    """The shared server, as a WSGI app. It must run in one process, with threads."""
+    workspace = Workspace(Settings.from_environment())
+    server: Flask = create_app(workspace, FIRST_SAMPLE, login=True).server
+    _take_over_process(workspace, True, f"http://localhost:{USUAL_PORT}{workspace.settings.prefix}/")
+    return server
+
+
+def _take_over_process(workspace: Workspace, login: bool, url: str) -> None:
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    logging.getLogger("gw").setLevel(logging.INFO if login else logging.WARNING)
+    sys.setswitchinterval(SWITCH_INTERVAL)
+    threadpool_limits(1, "blas")
+    workspace.datasets.empty_trash()
+    if login and not workspace.accounts.users():
+        print(f"Create the admin's account at {url}join?token={workspace.accounts.new_link(admin=True)}", flush=True)
+    threading.Thread(target=_warm_up, daemon=True).start()
+
+
+def _warm_up() -> None:
+    work_in_background()
+    time.sleep(1)  # the first page load comes first
+    compile_kernels()
+
+
+def needs_login(workspace: Workspace, listener: socket.socket) -> bool:
+    """Only a server for this machine alone, with no accounts, goes without."""
+    loopback = ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+    return not loopback or workspace.settings.behind_proxy or bool(workspace.accounts.users())
+
+
+def start_server(workspace: Workspace, start: Source, listener: socket.socket) -> tuple[str, Callable[[], None]]:
+    """Returns the address, and the function that answers requests."""
     address, port = listener.getsockname()[:2]
-    app = create_app(workspace, start, loopback=ipaddress.ip_address(address).is_loopback)
+    app = create_app(workspace, start, needs_login(workspace, listener))
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page load queues more files than there are threads
-    server = create_server(app.server, sockets=[listener], threads=THREADS, max_request_body_size=LARGEST_FILE)
-    threading.Thread(target=compile_kernels, daemon=True).start()
-    return f"http://{f'[{address}]' if ':' in address else address}:{port}/", server.run
+    server = create_server(
+        app.server,
+        sockets=[listener],
+        threads=THREADS,
+        max_request_body_size=LARGEST_FILE,
+        clear_untrusted_proxy_headers=False,
+    )
+    name = (
+        socket.gethostname()
+        if ipaddress.ip_address(address).is_unspecified
+        else f"[{address}]"
+        if ":" in address
+        else address
+    )
+    return f"http://{name}:{port}{workspace.settings.prefix}/", server.run
 
 
-def _listen(host: str, port: int | None) -> socket.socket:
+def listen(host: str, port: int | None) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server((host, USUAL_PORT if port is None else port), family=family)
     except (OSError, OverflowError) as error:
         if port is None:
-            return _listen(host, 0)
+            return listen(host, 0)
         raise InputError(f"Cannot listen on {host}, port {port}: {error}.") from None

@@ -21,13 +21,14 @@ TABS = {
 }
 
 
-def layout(start: Source) -> html.Div:
+def layout(start: Source, login: bool) -> html.Div:
     header = html.Header(
         [
             html.H1("Gaussian Windows"),
             button("", "Open another data set, or choose columns", "dataset", id="dataset-name", data_tab="data"),
             html.Nav([html.Button(title, **attributes(data_tab=key)) for key, (title, _) in TABS.items()]),
             button("Export", "Rows, figures, the log, a report or a link", data_do="exportMenu"),
+            *[html.A("Account", href="account")] * login,
             button("◐", "Switch between light and dark", "icon", data_do="theme", aria_label="Light or dark"),
         ]
     )
@@ -52,7 +53,7 @@ def layout(start: Source) -> html.Div:
         [
             header,
             html.Main(panels),
-            log_strip.layout(),
+            log_strip.layout(login),
             exports.layout(),
             toast,
             html.Div(id="tooltip"),
