@@ -87,7 +87,9 @@
 
   function drawDots(pen, box, { places, opacity, colors }) {
     const ink = opacity.reduce((sum, value) => sum + value, 0);
-    const radius = Math.min(3, Math.max(1.1, Math.sqrt((box.width * box.height) / (ink + 1)) / 11));
+    const sized = (ink) => Math.min(3, Math.max(1.1, Math.sqrt((box.width * box.height) / (ink + 1)) / 11));
+    const plain = sized(ink);
+    const colored = colors ? sized(opacity.reduce((sum, value, n) => sum + value * (colors[n] !== NO_COLOR), 0)) : plain;
     let current = -1;
     pen.fillStyle = theme.dot;
     for (let n = 0; n < opacity.length; n++) {
@@ -95,6 +97,7 @@
         current = colors[n];
         pen.fillStyle = current === NO_COLOR ? theme.faint : theme.palette[current % theme.palette.length];
       }
+      const radius = current === NO_COLOR ? plain : colored; // a few members stand out from a crowd
       pen.globalAlpha = 0.9 * opacity[n];
       const [x, y] = [box.x(places[2 * n]), box.y(places[2 * n + 1])];
       if (opacity.length > 2500 && (radius < 1.6 || opacity[n] < 0.2)) {

@@ -131,6 +131,14 @@ class App:
             [canvas, x, y],
         )
 
+    def illustrate(self, name):
+        """With GW_PICTURES set to a folder, save a screenshot there for the manual."""
+        if folder := os.environ.get("GW_PICTURES"):
+            self.page.mouse.move(0, 0)
+            self.page.evaluate("toast.className = ''; document.activeElement.blur()")
+            self.page.wait_for_timeout(500)
+            self.page.screenshot(path=Path(folder, f"{name}.png"))
+
     def dots(self, canvas="scatter"):
         return self.page.evaluate(
             """id => {

@@ -23,6 +23,7 @@ def test_find_eureka_log_it_and_return_after_a_restart(chromium, tmp_path, word_
         assert np.ptp(places[:, 0]) > 0.5
         assert np.ptp(places[:, 1]) > 0.12
         view, sentence = app.press("Log it").view, app.text("#reading")
+        app.illustrate("explore")
         app.page.context.close()
     with Server(tmp_path) as server:
         app = App(chromium, server.url).rest()

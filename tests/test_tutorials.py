@@ -1,18 +1,7 @@
-"""The four tutorials, by mouse. With GW_PICTURES set to a folder, their screenshots are saved there."""
-
-import os
-from pathlib import Path
+"""The four tutorials, by mouse."""
 
 import numpy as np
 import pandas as pd
-
-
-def illustrate(app, name):
-    if folder := os.environ.get("GW_PICTURES"):
-        app.page.keyboard.press("Escape")
-        app.page.mouse.move(0, 0)
-        app.page.evaluate("toast.className = ''")
-        app.page.screenshot(path=Path(folder, f"{name}.png"))
 
 
 def pick(app, words):
@@ -25,7 +14,7 @@ def test_the_astronomer_finds_the_hyades(app, tmp_path):
     app.open_sample("Hipparcos").use_columns("ra", "dec", "plx", "pmra", "pmdec").press("Survey")
     pick(app, "about 1")
     app.choose("#survey-x", "B_V").choose("#survey-y", "abs_Hpmag").press("Mirror top and bottom")
-    illustrate(app, "hyades")
+    app.illustrate("hyades")
     assert app.export("The features on an overview as SVG", tmp_path).stat().st_size > 10_000
     members = pd.read_csv(app.press("Visit in Explore").export("Picked rows as CSV", tmp_path))
     assert 130 < len(members) < 220
@@ -38,7 +27,7 @@ def test_the_astronomer_finds_the_hyades(app, tmp_path):
 def test_the_cytometrist_compares_patient_and_control(app, tmp_path):
     pick(app.open_sample("GvHD patient").press("Survey"), "high in CD8, CD8b and CD3").press("Visit in Explore")
     app.press("Compare").choose("#against", "GvHD control")
-    illustrate(app, "gvhd")
+    app.illustrate("gvhd")
     patient, control = (
         float(cell.partition("%")[0]) for cell in app.page.locator("#compare-result td:has-text('%')").all_inner_texts()
     )
@@ -51,7 +40,7 @@ def test_the_cytometrist_compares_patient_and_control(app, tmp_path):
 def test_the_oceanographer_picks_out_hurricane_juan(app, tmp_path):
     app.open_sample("Halifax").add_step("Make lags", every="1").press("Explore this").press("Holes")
     assert "A tunnel" in app.text("#holes-list")
-    illustrate(app, "tides")
+    app.illustrate("tides")
     assert app.export("Faded by distance from the plane as PNG", tmp_path).stat().st_size > 10_000
     hours = pd.to_datetime(pd.read_csv(app.export("Stray rows as CSV", tmp_path))["time_utc"])
     assert (hours.head(5).dt.strftime("%Y-%m-%d") == "2003-09-29").all()
@@ -62,8 +51,8 @@ def test_the_engineer_checks_the_vehicle_classes(app, tmp_path):
     verdicts = app.text("#survey-check")
     assert "opel · Part of its neighbor saab" in verdicts
     assert "bus · It is at least" in verdicts
-    illustrate(app, "vehicle-classes")
+    app.illustrate("vehicle-classes")
     app.press("Sections").press("Open slice 1")
-    illustrate(app, "vehicle-slice")
+    app.illustrate("vehicle-slice")
     assert app.export("Slice as SVG", tmp_path).stat().st_size > 5000
     assert len(pd.read_csv(app.press("Visit in Explore").export("Picked rows as CSV", tmp_path))) > 5

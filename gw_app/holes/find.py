@@ -23,6 +23,7 @@ from gw_app.structure.study import Study
 FIRST_SPLITS, MORE_SPLITS = 2, 4
 CONFIRMING_VOTES, TENTATIVE_VOTES = 3, 2
 MOST_ROWS, MOST_SEARCHED = 40_000, 4000
+PLANE_FAVOR = 2
 SAME_PLACE = 0.45  # mean squared distance per enclosed direction, in local standard deviations
 
 
@@ -149,7 +150,10 @@ def _feature(whitened: Whitened, seed: Finding, group: list[Finding], folds: int
         lead = refined if finding.reach(refined.middle) < finding.reach(lead.middle) + SAME_PLACE else lead
         dimension = median_high(f.verdict.dimension for f in able if len(f.lead.center) == len(lead.center))
         measured.append((measure(whitened, lead, kind, dimension), finding, dimension))
-    hollow, finding, dimension = max(measured, key=lambda pair: pair[0].clarity)
+    # A ring is also hollow in a third direction that hardly matters, so fewer directions win a near tie.
+    hollow, finding, dimension = max(
+        measured, key=lambda found: found[0].clarity * (PLANE_FAVOR if found[2] == 2 else 1)
+    )
     own = measure(whitened, finding.lead, kind, dimension, finding.searched)
     trial = Trial(
         own.window,

@@ -36,10 +36,13 @@ _KINDS: list[tuple[CellKind, re.Pattern[str]]] = [
     ("number", re.compile(_NUMBER)),
 ]
 _CODE = r"0\d{4,}"  # a postal code or a catalog number; shorter ones are padded months and hours
+_PLAIN_NUMBER = re.compile(r"-?\d+\.?\d*")
 _THREE_PLACES = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 and 1.234 could each be either
 
 
 def kind_of(cell: str) -> CellKind:
+    if _PLAIN_NUMBER.fullmatch(cell):  # most cells, told quickly
+        return "number"
     plain = unicodedata.normalize("NFKC", cell)
     return next((kind for kind, pattern in _KINDS if pattern.fullmatch(plain)), "text")
 

@@ -57,9 +57,9 @@ def _looks_like_code(value: float) -> bool:
 
 
 def _codes_in(name: str, column: pd.Series) -> list[Code]:
-    if column.isna().all() or not any(map(_looks_like_code, (float(column.min()), float(column.max())))):
+    values: Floats = column.to_numpy() if column.dtype == float else column.to_numpy(float, na_value=np.nan)
+    if not len(values) or not any(_looks_like_code(float(end.reduce(values))) for end in (np.fmin, np.fmax)):
         return []
-    values: Floats = column.to_numpy(float, na_value=np.nan)
     levels, counts = np.unique(values[np.isfinite(values)], return_counts=True)
     suspect = np.zeros(len(levels), bool)
     for end in (slice(0, 2), slice(-2, None)):  # a file may use two codes

@@ -2,11 +2,12 @@
 
 import codecs
 import csv
-import io
+import mmap
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import IO
+from pathlib import Path
+from typing import IO, Any
 
 import pandas as pd
 from charset_normalizer import from_bytes
@@ -17,8 +18,9 @@ from gw_app.tables.cells import MISSING_WORDS, Decimal, decimal_mark, interpret,
 from gw_app.tables.layout import COMMENT, LONGEST_FOOTER, Layout
 from gw_app.tables.limits import check_shape
 
-HEAD_BYTES = 2**20  # the layout is judged from the start of the file
-HEAD_ROWS = 1000
+ENCODING_BYTES = 2**20
+HEAD_BYTES = 2**17  # the layout is judged from the start of the file
+HEAD_ROWS, JUDGED_ROWS = 600, 200
 CHUNK_CHARACTERS = 2**22
 SEPARATORS = ("\t", ";", "|", ",")
 SPACES, UNSPLIT = " ", "\x1f"  # runs of blanks; and a separator that never occurs, for a single column
@@ -27,35 +29,50 @@ _COMMENT_LINE = re.compile(r"^#(?=[ #A-Za-z])(?!N/A|DIV/0|VALUE!|NUM!|REF!|NAME\
 
 
 def read_delimited(
-    stream: IO[bytes], notes: list[str], separator: str | None, decimal: Decimal | None, header: int | None
+    path: Path, scratch: Path, notes: list[str], separator: str | None, decimal: Decimal | None, header: int | None
 ) -> pd.DataFrame:
-    head = stream.read(HEAD_BYTES)
-    stream.seek(0)
-    text = io.TextIOWrapper(stream, _encoding(head))
+    """`scratch` is a folder for a cleaned copy, should the file need one."""
+    encoding = _encoding(path)
     try:
-        lines = [line.lstrip("\ufeff") for line in text.readlines(HEAD_BYTES // 4)]
-        lines += [line for _ in range(len(lines), 30) if (line := text.readline())]
-        if lines and (hint := re.fullmatch(r'"?sep=(.)"?\s*', lines[0])):  # Excel's own hint
-            separator, lines[0] = separator or hint[1], "\n"
-        separator = separator or _separator(lines[:HEAD_ROWS])
-        rows, ends = _split(lines[:HEAD_ROWS], separator)
-        if not any(map(any, rows)):
-            raise InputError("The file is empty.")
-        check_shape(0, max(map(len, rows)))
-        if header is not None and header >= len(rows):
-            raise InputError(f"The file has no row {header + 1} to take names from.")
-        layout = Layout.of(rows, header)
-        body = [row for row in rows[layout.start :] if any(row)]
-        decimal = decimal or decimal_mark((c for row in body[:300] for c in row if kind_of(c) == "number"), separator)
-        skipped = ends[layout.start - 1] if layout.start else 0
-        table = _parse(_Body(lines[skipped:], text, layout, separator, notes), rows, decimal, skipped)
+        with path.open(encoding=encoding) as text:
+            lines = [line.lstrip("\ufeff") for line in text.readlines(HEAD_BYTES)]
+            lines += [line for _ in range(len(lines), 30) if (line := text.readline())]
+            if lines and (hint := re.fullmatch(r'"?sep=(.)"?\s*', lines[0])):  # Excel's own hint
+                separator, lines[0] = separator or hint[1], "\n"
+            separator = separator or _separator(lines[:HEAD_ROWS])
+            rows, ends = _split(lines[:HEAD_ROWS], separator)
+            _check(rows, header)
+            layout = Layout.of(rows, header)
+            data = [row for row in rows[layout.start :][:JUDGED_ROWS] if any(row) and not COMMENT.match(row[0])]
+            numbers = (
+                cell for row in data for cell in row if ("," in cell or "." in cell) and kind_of(cell) == "number"
+            )
+            decimal = decimal or decimal_mark(numbers, separator)
+            skipped = ends[layout.start - 1] if layout.start else 0
+            # Pandas reads a file by its path on several cores, so a clean one is not copied.
+            copied = encoding != "utf-8" or skipped > 1 or _has_remarks(path, layout, separator)
+            if copied:
+                with (path := scratch / "body").open("w", encoding="utf-8", newline="") as body:
+                    body.writelines(_body("".join(lines[skipped:]), text, layout, separator, notes))
+        padded = any(f"{separator} " in line or line.startswith(" ") for line in lines[:HEAD_ROWS])
+        options = {"sep": r"\s+" if separator == SPACES else separator, "decimal": decimal, "skipinitialspace": padded}
+        table = _parse(path, _names(layout, rows, data, skipped), layout, data, skipped, copied, options)
     except UnicodeError:
         raise InputError("The file mixes text encodings. Save it again as UTF-8.") from None
     except csv.Error as error:
         raise InputError(f"The file is not a delimited table: {error}.") from None
     notes[:0] = layout_notes(layout, rows)
+    table = tidy(table, decimal, notes)
     table.attrs["read with"] = {"separator": separator, "decimal": decimal, "header": layout.header}
-    return tidy(table, decimal, notes)
+    return table
+
+
+def _check(rows: list[list[str]], header: int | None) -> None:
+    if not any(map(any, rows)):
+        raise InputError("The file is empty.")
+    check_shape(0, max(map(len, rows)))
+    if header is not None and header >= len(rows):
+        raise InputError(f"The file has no row {header + 1} to take names from.")
 
 
 def layout_notes(layout: Layout, rows: list[list[str]]) -> list[str]:
@@ -66,19 +83,19 @@ def layout_notes(layout: Layout, rows: list[list[str]]) -> list[str]:
 
 def tidy(table: pd.DataFrame, decimal: Decimal, notes: list[str]) -> pd.DataFrame:
     """Type the columns that are still text, and drop empty rows and unnamed empty columns."""
-    for name in table.columns:
+    for name in [name for name, dtype in table.dtypes.items() if dtype.kind == "O"]:
         table[name] = interpret(table[name], decimal, notes)
-    blank = table.isna()
-    table = table.drop(columns=[n for n in table.columns if re.fullmatch(r"column \d+", n) and blank[n].all()])
-    empty = blank.all(axis=1)
-    if empty.any():
+    table = table.drop(columns=[n for n in table.columns if re.fullmatch(r"column \d+", n) and table[n].isna().all()])
+    if all(table[name].hasnans for name in table.columns) and (empty := table.isna().all(axis=1)).any():
         notes.append(f"Skipped {counted(empty.sum(), 'empty row')}.")
         table = table[~empty].reset_index(drop=True)
     return table
 
 
-def _encoding(head: bytes) -> str:
-    whole_lines = head if len(head) < HEAD_BYTES or b"\0" in head else head[: head.rfind(b"\n") + 1]
+def _encoding(path: Path) -> str:
+    with path.open("rb") as stream:
+        head = stream.read(ENCODING_BYTES)
+    whole_lines = head if len(head) < ENCODING_BYTES or b"\0" in head else head[: head.rfind(b"\n") + 1] or head
     match = from_bytes(whole_lines, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
     if match is None or "\0" in str(match):
         raise InputError("The file is not text, nor any kind of table that can be read here.")
@@ -97,7 +114,7 @@ def _split(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]
 
 def _separator(lines: list[str]) -> str:
     """The one that gives rows of equal length and cells that are numbers."""
-    lines = [line for line in lines if line.strip() and not COMMENT.match(line)][:200]
+    lines = [line for line in lines if line.strip() and not COMMENT.match(line)][:60]
 
     def merit(separator: str) -> tuple[bool, float]:
         rows = [row for row in _split(lines, separator)[0] if any(row)]
@@ -121,68 +138,77 @@ def _separator(lines: list[str]) -> str:
     return loose if spaced_numbers or (names_lack_commas and no_other_names) else best
 
 
-class _Body(io.TextIOBase):
-    """The rows of data, as a stream without comment lines or the footer."""
-
-    def __init__(self, first: list[str], rest: IO[str], layout: Layout, separator: str, notes: list[str]) -> None:
-        self.layout, self.separator, self._notes = layout, separator, notes
-        self._chunks = self._read_chunks("".join(first), rest)
-
-    def read(self, size: int | None = -1) -> str:
-        return next(self._chunks, "")
-
-    def _read_chunks(self, chunk: str, rest: IO[str]) -> Iterator[str]:
-        comments = 0
-        while chunk:
-            following = rest.read(CHUNK_CHARACTERS) + rest.readline()
-            if len(following) < CHUNK_CHARACTERS:
-                chunk, following = self._without_footer(chunk + following), ""
-            if "#" in chunk:
-                chunk, count = (_PLAIN_COMMENT if self.layout.kinds[0] == "text" else _COMMENT_LINE).subn("\n", chunk)
-                comments += count
-            yield chunk or "\n"
-            chunk = following
-        if comments:
-            self._notes.append(f"Skipped {counted(comments, 'comment line')} among the data.")
-
-    def _without_footer(self, chunk: str) -> str:
-        lines = chunk.rstrip("\n\x1a").rsplit("\n", LONGEST_FOOTER)
-        last = [_split([line], self.separator)[0][0] for line in lines[1:]]
-        length = self.layout.footer_length(last)
-        if not length or "".join(lines[-length:]).count('"') % 2:  # an odd quote ends a cell of several lines
-            return "\n".join(lines)
-        first = lines[-length].strip(self.separator + " ")[:40]
-        self._notes.append(
-            f"Skipped {counted(sum(map(any, last[-length:])), 'line')} below the data, from {first!r} on."
-        )
-        return "\n".join(lines[:-length])
+def _has_remarks(path: Path, layout: Layout, separator: str) -> bool:
+    """Whether there may be comments among the rows, or a footer."""
+    with path.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        footer: list[str] = []
+        tail = content[-HEAD_BYTES:].decode(errors="replace").replace("\r\n", "\n")
+        _without_footer(tail, layout, separator, footer)
+        return bool(footer) or "\r" in tail or "\x1a" in tail or content.find(b"#", content.find(b"\n")) >= 0
 
 
-def _parse(body: _Body, rows: list[list[str]], decimal: Decimal, skipped: int) -> pd.DataFrame:
-    layout = body.layout
-    data = [row for row in rows[layout.start :] if any(row) and not COMMENT.match(row[0])]
+def _body(chunk: str, rest: IO[str], layout: Layout, separator: str, notes: list[str]) -> Iterator[str]:
+    """The rows of data, without comment lines or the footer."""
+    comments = 0
+    while chunk:
+        following = rest.read(CHUNK_CHARACTERS) + rest.readline()
+        if len(following) < CHUNK_CHARACTERS:
+            chunk, following = _without_footer(chunk + following, layout, separator, notes), ""
+        if "#" in chunk:
+            chunk, count = (_PLAIN_COMMENT if layout.kinds[0] == "text" else _COMMENT_LINE).subn("\n", chunk)
+            comments += count
+        yield chunk
+        chunk = following
+    if comments:
+        notes.append(f"Skipped {counted(comments, 'comment line')} among the data.")
+
+
+def _without_footer(chunk: str, layout: Layout, separator: str, notes: list[str]) -> str:
+    lines = chunk.rstrip("\n\x1a").rsplit("\n", LONGEST_FOOTER)
+    last = [_split([line], separator)[0][0] for line in lines[1:]]
+    length = layout.footer_length(last)
+    if not length or "".join(lines[-length:]).count('"') % 2:  # an odd quote ends a cell of several lines
+        return "\n".join(lines)
+    first = lines[-length].strip(separator + " ")[:40]
+    notes.append(f"Skipped {counted(sum(map(any, last[-length:])), 'line')} below the data, from {first!r} on.")
+    return "\n".join(lines[:-length])
+
+
+def _names(layout: Layout, rows: list[list[str]], data: list[list[str]], skipped: int) -> list[str]:
     named = len(rows[layout.header]) if layout.header is not None else 0
-    padded = max((len(row) for row in data if not any(row[len(layout.kinds) :])), default=0)
+    padded = max((len(row) for row in rows[layout.start :] if not any(row[len(layout.kinds) :])), default=0)
     names = layout.names(rows, max(len(layout.kinds), named, padded))
     if data and len(data[0]) > len(names):  # pandas would drop the extra cells of a first row in silence
         raise InputError(f"Line {skipped + 1} has {len(data[0])} cells, but the table has {len(names)} columns.")
+    return names
+
+
+def _parse(
+    path: Path,
+    names: list[str],
+    layout: Layout,
+    data: list[list[str]],
+    skipped: int,
+    copied: bool,
+    options: dict[str, Any],
+) -> pd.DataFrame:
     # As floats, long ids would lose digits; and labels keep words such as "None".
     long_ids = {j for row in data for j, cell in enumerate(row) if cell.isalnum() and is_exact_text(cell)}
     as_text = [n for j, n in enumerate(names) if j in long_ids or layout.kinds[j : j + 1] in (["text"], ["date"])]
     try:
         return pd.read_csv(
-            body,
-            sep=r"\s+" if body.separator == SPACES else body.separator,
+            str(path),
+            compression=None,
+            skiprows=0 if copied else skipped,
             names=names,
             index_col=False,
-            decimal=decimal,
-            skipinitialspace=True,
-            dtype=dict.fromkeys(as_text, "str"),
+            dtype=dict.fromkeys(as_text, "str") or None,
             keep_default_na=False,
             na_values={name: [""] if name in as_text else MISSING_WORDS for name in names},
+            **options,
         )
     except pd.errors.ParserError as error:
         if ragged := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):
-            line = int(ragged[2]) + skipped
+            line = int(ragged[2]) + skipped * copied
             raise InputError(f"Line {line} has {ragged[3]} cells, but the table has {ragged[1]} columns.") from None
         raise InputError("A quotation mark in the file is opened and never closed.") from None

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from gw_app.tables.cells import CellKind, kind_of
 
@@ -30,13 +31,13 @@ class Layout:
         """`header` is a row's position, or -1 for none; by default it is found."""
         filled = [n for n, row in enumerate(rows) if any(row)]
         plain = [n for n in filled if not COMMENT.match(rows[n][0])] or filled
-        body = [rows[n] for n in plain[len(plain) // 3 or 1 :][-200:]] or [rows[n] for n in plain]
+        body = [rows[n] for n in plain[len(plain) // 3 or 1 :][-100:]] or [rows[n] for n in plain]
         kinds = [_commonest(body, j) for j in range(Counter(map(len, body)).most_common(1)[0][0])]
         shape = cls(kinds, None, 0)
         if header is not None:
             named = None if header < 0 else header
             return cls(kinds, named, shape._after_units(rows, named) if named is not None else plain[0])
-        data = [n for n in plain if shape.is_data(rows[n])]
+        data = list(islice((n for n in plain if shape.is_data(rows[n])), 2 * LONGEST_PREAMBLE))
         if not data or not {"number", "date"} & set(kinds):
             named = next((n for n in plain if _width(rows[n]) >= shape.width), plain[0])
             return cls(kinds, named, named + 1)

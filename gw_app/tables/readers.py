@@ -88,8 +88,7 @@ def _read(
     if start.startswith((b"PK", b"\xd0\xcf\x11\xe0")) and b"\0" in start:
         sheets = formats.write_sheet_as_text(path, scratch / "sheet", sheet, notes)
         path, separator = scratch / "sheet", "\t"
-    with path.open("rb") as stream:
-        table = read_delimited(stream, notes, separator, decimal, header)
+    table = read_delimited(path, scratch, notes, separator, decimal, header)
     table.attrs["read with"]["sheets"] = sheets
     return table
 

@@ -107,7 +107,7 @@ class Lags(_Step):
         times = table.index if self.time is None else pd.Index(table[find_column(table, self.time)])
         if self.time is not None and (times.dtype.kind not in "iufmM" or times.dropna().has_duplicates):
             raise InputError(f"{self.time} cannot be the time: it must hold dates or numbers, each only once.")
-        series = pd.Series(_numbers(table, self.column), times, name=self.column)
+        series = pd.Series(_numbers(table, self.column), times)
         lags = lagged(series if self.time is None else series[times.notna()].sort_index(), self.lags, self.every)
         rows = table.iloc[np.flatnonzero(times.notna())[times.dropna().get_indexer(lags.index)]]
         notes.append(f"Made {counted(len(lags), 'row')} of lags. None reaches across a gap in time.")

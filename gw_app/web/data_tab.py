@@ -1,24 +1,18 @@
 """The Data tab: open a sample or a file, check how it was read, and prepare it."""
 
-import tempfile
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from dash import Dash, html
 from dash.development.base_component import Component
-from flask import request
 
 from gw_app.errors import InputError
 from gw_app.estimator.wording import counted
 from gw_app.frozen import Frozen
-from gw_app.lab.datasets import TRASH_DAYS, Dataset
-from gw_app.lab.project import is_project, open_project
 from gw_app.lab.workspace import Source, Workspace
 from gw_app.tables.limits import LARGEST_FILE
 from gw_app.tables.samples import SAMPLES
-from gw_app.web import recipe_form
-from gw_app.web.explore.view import View
+from gw_app.web import recipe_form, stored_files
 from gw_app.web.live import Edit, Element, action, control, element, labelled, live_route, menu, rows_table
 from gw_app.web.recipe_form import StepForm
 from gw_app.web.widgets import attributes
@@ -63,19 +57,7 @@ def layout() -> list[Component]:
 
 
 def register(app: Dash, workspace: Workspace) -> None:
-    @app.server.put("/api/upload")
-    def upload() -> dict[str, Any]:
-        """`review` asks the page to show the preview first."""
-        request.max_content_length = LARGEST_FILE
-        with tempfile.TemporaryDirectory(dir=workspace.datasets.folder) as scratch:
-            received = workspace.datasets.receive(request.stream, Path(scratch))
-            if is_project(received):
-                return {"view": View.model_validate(open_project(workspace, received)).model_dump()}
-            source = Source(dataset=workspace.datasets.keep(request.args.get("name", ""), received).id)
-        try:
-            return {"source": source.model_dump(), "usable": True, "review": bool(workspace.explorer(source).notes)}
-        except InputError:
-            return {"source": source.model_dump(), "usable": False, "review": True}
+    stored_files.register(app, workspace)
 
     @live_route(app, "data", DataState)
     def frame(source: Source, state: DataState) -> dict[str, Any]:
@@ -91,58 +73,15 @@ def register(app: Dash, workspace: Workspace) -> None:
             draft = Source(dataset=next(iter(SAMPLES)))
         content = _describe(workspace, draft, form)
         content["panels"]["data-recipe"] += [element("p", problem, class_="problem", role="alert")] * bool(problem)
-        content["panels"]["stored-files"] = _stored_files(workspace)
+        content["panels"]["stored-files"] = stored_files.cards(workspace)
         return content | {"state": {"draft": draft.model_dump(), "form": form.model_dump()}}
-
-
-def _stored_files(workspace: Workspace) -> list[Element]:
-    def card(found: Dataset) -> Element:
-        def offer(text: str, hint: str, verb: str) -> Element:
-            return action(text, hint, verb, value=found.id, class_="link", aria_label=f"{text}: {found.name}")
-
-        if found.deleted:
-            offers = [
-                offer("Undo delete", "Bring it back", "undelete"),
-                offer("Erase for good", "Free its space now", "erase"),
-            ]
-            return element(
-                "div", element("s", found.name), element("span", *offers, class_="pair tight"), class_="card tentative"
-            )
-        sharing = (
-            offer("Stop sharing", "Make it private again", "unshare")
-            if found.shared
-            else offer("Share", "Let the whole lab open it", "share")
-        )
-        offers = [
-            *[sharing] * bool(found.owner),
-            offer("Delete", f"It can be brought back for {TRASH_DAYS} days", "delete"),
-        ]
-        about = (
-            element("span", *offers, class_="pair tight")
-            if found.mine
-            else element("span", f"from {found.owner}", class_="quiet")
-        )
-        return element(
-            "div",
-            action(element("strong", found.name), "Open this file", "dataset", value=found.id, class_="link"),
-            about,
-            class_="card",
-        )
-
-    return [card(found) for found in workspace.datasets.listed()]
 
 
 def _edited(workspace: Workspace, draft: Source, form: StepForm, edit: Edit) -> tuple[Source, StepForm]:
     value = edit.value
     match edit.name:
-        case "share" | "unshare":
-            workspace.datasets.set_shared(str(value), edit.name == "share")
-            return draft, form
-        case "delete" | "undelete":
-            workspace.datasets.set_deleted(str(value), edit.name == "delete")
-            return draft, form
-        case "erase":
-            workspace.datasets.erase(str(value))
+        case verb if verb in stored_files.VERBS:
+            stored_files.VERBS[verb](workspace.datasets, str(value))
             return draft, form
         case "dataset":
             return Source(dataset=value), StepForm()

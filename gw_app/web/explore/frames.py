@@ -92,7 +92,9 @@ def frame(workspace: Workspace, view: View) -> dict[str, Any]:
     held = held_plane(view, explorer)
     feature, check = follow.feature_of(workspace, view), follow.check_result(workspace, view)
     recipe = view.source.model_dump(mode="json")["recipe"]
-    logged = [entry for entry in workspace.log.entries(view.source.dataset) if entry.view["source"]["recipe"] == recipe]
+    logged = [
+        entry for entry in workspace.log.entries(view.source.dataset) if entry.view["source"].get("recipe") == recipe
+    ]
     spots = check.spots if isinstance(check, FineStructure) else ()
     return {
         "view": view.model_dump(),
