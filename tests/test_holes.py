@@ -66,6 +66,7 @@ def test_a_ring_among_fifty_columns(rng):
     "rows",
     [
         lambda rng: rng.random((2000, 3)),
+        lambda rng: np.tile(rng.normal(size=(300, 3)), (8, 1)),
         lambda rng: rng.normal(size=(2000, 3)).round(),
         lambda rng: rng.lognormal(size=(100_000, 3)),
         lambda rng: rng.normal(size=(1000, 2)) @ [[1, 0, 1], [0, 1, 1]],
@@ -127,3 +128,10 @@ def test_no_lag_bridges_a_gap():
     assert list(gw.lagged(series, 3, every=3)["lag 1"]) == [2, 5, 8, 17, 20, 26]
     with pytest.raises(gw.InputError, match="twice"):
         gw.lagged(pd.concat([series, series.head(1)]))
+
+
+@pytest.mark.parametrize("seed", [0, 1, 7])
+def test_the_space_between_two_clouds_is_a_gap_and_never_a_hole(seed):
+    rows = np.random.default_rng(seed).normal(size=(600, 3))
+    rows[:300] += 5
+    assert {feature.kind for feature in gw.Explorer(rows).find_holes()} == {"gap"}

@@ -11,7 +11,7 @@ from gw_app.errors import InputError
 from gw_app.estimator.threads import in_parallel
 from gw_app.estimator.window import Window
 from gw_app.estimator.wording import counted
-from gw_app.holes.measure import ROW_PRICE, hole_feature, measure
+from gw_app.holes.measure import NEARLY_EMPTY, ROW_PRICE, hole_feature, measure
 from gw_app.holes.search import MOST_DIMENSIONS, Lead, Settings, find_leads, optimized
 from gw_app.holes.verdict import Local, Verdict, judge, window_weights
 from gw_app.holes.whitened import Whitened
@@ -22,8 +22,8 @@ from gw_app.structure.study import Study
 # One split's verdict is partly luck, so each half of several splits is searched and the verdicts vote.
 FIRST_SPLITS, MORE_SPLITS = 2, 4
 CONFIRMING_VOTES, TENTATIVE_VOTES = 3, 2
+CLEARLY_ENCLOSED_Z = 3.5
 MOST_ROWS, MOST_SEARCHED = 40_000, 4000
-PLANE_FAVOR = 2
 SAME_PLACE = 0.45  # mean squared distance per enclosed direction, in local standard deviations
 
 
@@ -54,10 +54,10 @@ def find_holes(
         raise InputError("α must be above 0, and at most 100. The default is a tenth of the number of columns.")
     if n_w is not None and not 5 <= n_w <= study.rows.n / 2:
         raise InputError(f"n_w, the rows in a window, must be between 5 and half of the {study.rows.n:,} rows.")
-    if study.rows.n < rows_needed(study.space.p):
-        return []
     rows = study.rows
     positions = study.shuffled(MOST_ROWS) if near is None else _around(study, near)
+    if len(positions) < rows_needed(study.space.p):
+        return []
     whitened = Whitened.of(study, positions)
     chances = (
         None
@@ -130,11 +130,22 @@ def _sites(findings: list[Finding]) -> list[tuple[Finding, list[Finding]]]:
                     pair[0].verdict.strength,
                 ),
             )
-            if _votes([finding for finding in group if finding.verdict.kind == kind]) < TENTATIVE_VOTES:
+            agreeing = [finding for finding in group if finding.verdict.kind == kind]
+            if _votes(agreeing) < TENTATIVE_VOTES:
                 break
+            if kind == "hole" and _is_open_gap(seed, agreeing, findings):
+                findings = [finding for finding in findings if finding not in agreeing]
+                continue
             sites.append((seed, group))
             findings = [finding for finding in findings if finding not in group]
     return sites
+
+
+def _is_open_gap(hole: Finding, agreeing: list[Finding], findings: list[Finding]) -> bool:
+    """Of the many windows in a plain gap, a few look barely enclosed by chance."""
+    gaps = _votes([other for other in findings if other.verdict.kind == "gap" and other.reach(hole.place) < SAME_PLACE])
+    clear = _votes([finding for finding in agreeing if finding.verdict.strength > CLEARLY_ENCLOSED_Z])
+    return gaps >= 1.5 * _votes(agreeing) and clear < gaps / 4
 
 
 def _feature(whitened: Whitened, seed: Finding, group: list[Finding], folds: int) -> Feature:
@@ -150,10 +161,7 @@ def _feature(whitened: Whitened, seed: Finding, group: list[Finding], folds: int
         lead = refined if finding.reach(refined.middle) < finding.reach(lead.middle) + SAME_PLACE else lead
         dimension = median_high(f.verdict.dimension for f in able if len(f.lead.center) == len(lead.center))
         measured.append((measure(whitened, lead, kind, dimension), finding, dimension))
-    # A ring is also hollow in a third direction that hardly matters, so fewer directions win a near tie.
-    hollow, finding, dimension = max(
-        measured, key=lambda found: found[0].clarity * (PLANE_FAVOR if found[2] == 2 else 1)
-    )
+    hollow, finding, dimension = max(measured, key=lambda found: _merit(found[2], found[0].seen, found[0].expected))
     own = measure(whitened, finding.lead, kind, dimension, finding.searched)
     trial = Trial(
         own.window,
@@ -166,6 +174,11 @@ def _feature(whitened: Whitened, seed: Finding, group: list[Finding], folds: int
     return hole_feature(whitened, hollow, kind, dimension, votes >= CONFIRMING_VOTES, trial)
 
 
+def _merit(dimension: int, seen: int, expected: float) -> tuple[bool, float]:
+    """A hole that is nearly empty even in projection is a ring, though more directions would enclose part of it."""
+    return dimension == 2 and seen < NEARLY_EMPTY * expected, expected - ROW_PRICE * seen
+
+
 def _distinct(features: list[Feature]) -> list[Feature]:
     """A window on part of a hole, or around it, finds nothing new."""
 
@@ -174,11 +187,11 @@ def _distinct(features: list[Feature]) -> list[Feature]:
         reach = abs(y[0]) / 2 if outer.kind == inner.kind == "gap" else np.linalg.norm(y)
         return outer.profile is not None and bool(reach < outer.profile.radius)
 
-    def merit(feature: Feature) -> tuple[bool, bool, float]:
+    def merit(feature: Feature) -> tuple[bool, bool, bool, float]:
         return (
             feature.confirmed,
             feature.kind == "hole",
-            (feature.rows_expected or 0) - ROW_PRICE * (feature.rows_seen or 0),
+            *_merit(feature.dimension, feature.rows_seen or 0, feature.rows_expected or 0),
         )
 
     kept: list[Feature] = []
@@ -191,8 +204,8 @@ def _distinct(features: list[Feature]) -> list[Feature]:
 def describe_search(study: Study, features: list[Feature]) -> str:
     """What was found, and what was searched."""
     rows, p = study.rows, study.space.p
-    if rows.n < rows_needed(p):
-        return f"Too few rows to tell: {counted(p, 'dimension')} need {rows_needed(p)}, and there are {rows.n}."
+    if (distinct := len(study.shuffled(MOST_ROWS))) < rows_needed(p):
+        return f"Too few rows to tell: {counted(p, 'dimension')} need {rows_needed(p)} distinct rows, not {distinct}."
     kinds = [feature.kind for feature in features if feature.confirmed]
     found = " and ".join(counted(kinds.count(kind), kind) for kind in dict.fromkeys(kinds))
     verdict = f"{found} held on rows that the search did not see." if kinds else ""

@@ -88,6 +88,8 @@ def find_leads(points: Floats, lines: Floats, chances: Floats | None, settings: 
             optimized(columns, plane, np.zeros(2), alpha, PLANE_SHARES[0], 12)
             for plane in _column_planes(points, lines)
         ]
+        leading = optimized(columns, np.eye(p, 2), np.zeros(2), alpha, PLANE_SHARES[0], 0)  # where lagged cycles lie
+        leads += [leading] * (leading.value < FAILED)
         for lead in _distinct(rough, PLANES_KEPT):
             for share in (PLANE_SHARES[0], settings.share or PLANE_SHARES[1]):
                 lead = optimized(columns, lead.shape, lead.center, alpha, share)
