@@ -63,6 +63,8 @@ def test_two_clusters_and_their_saddle(rng):
         (lambda rng: turned(rng.random((3000, 4)), rng), []),
         (lambda rng: turned(arc(0.7, 4, 3000, rng), rng), ["bar"]),
         (lambda rng: turned(slab(2, 4, 8000, rng), rng), ["sheet"]),
+        (lambda rng: np.tile(rng.normal(size=(300, 3)), (8, 1)), ["peak"]),
+        (lambda rng: arc(1, 2, 900, rng, noise=0.01), ["bar"]),
         (lambda rng: rng.normal(size=(8, 2)), []),
     ],
 )
@@ -159,3 +161,9 @@ def test_the_command_line(tmp_path, capsys):
     assert "peak 1" in capsys.readouterr().out
     assert main(["survey", str(tmp_path / "p.csv"), "--columns", "nope"]) == 1
     assert "no column 'nope'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("seed", range(3, 40, 4))
+def test_a_small_normal_cloud_is_no_bar_or_sheet(seed):
+    rows = np.random.default_rng(seed).normal(size=(200 + 5 * seed, 5))
+    assert not {feature.kind for feature in gw.Explorer(rows).survey()} & {"bar", "sheet"}

@@ -20,6 +20,7 @@ LEAST_RUN = np.log(0.45)  # along a bar the rows surely spread about as far as t
 LEAST_EDGE_SKEW = 0.3
 LEAST_FLAT_TOP = 0.3  # negative excess kurtosis; a uniform's is 1.2
 LEVEL_KURTOSIS_VARIANCE = 11  # per row; few rows that happen to lack tails would understate their own error
+TOP_ROWS_PER_AXIS = 5
 THIN = 0.1  # θ below which a band is a bar whatever its cross-section
 WALL_DISTANCE, WALL_LEAK = 1.6, 0.005  # a bell has 0.055 of its rows past this many standard deviations
 DIP_REACH = 1.5  # widths; heavy tails curve like a dip whose bottom is farther off than this
@@ -150,7 +151,8 @@ def _cross_sections(influence: Influence, concentrated: Flags, log_theta: Floats
     flat_top[concentrated] = (own + 3 * own_se < -LEAST_FLAT_TOP) | (
         pooled < -np.maximum(LEAST_FLAT_TOP, 3 * pooled_se)
     )
-    return edge, maybe_edge, flat_top
+    # With few rows per column, axes sorted by their spread have tails that chance has cut short.
+    return edge, maybe_edge, flat_top & (influence.fit.sums.n_eff >= TOP_ROWS_PER_AXIS * len(log_theta))
 
 
 def _stops_abruptly(influence: Influence, concentrated: Flags) -> Flags:

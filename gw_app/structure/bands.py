@@ -22,6 +22,7 @@ CHAIN_DIP = np.log(6)  # bells joined more deeply than this are not one band
 WIDTHS = (1.5, 1.0)  # of the window, in the bells' pooled standard deviations
 SHORTEST = 5.0  # window widths
 LEVEL_KURTOSIS = -0.7  # rows spread evenly have -1.2
+LEVEL_Z = 3.2
 BAND_ROWS = 20_000
 # Ratios of density along a bar, as logs.
 LUMP, BUMP, BROKEN = np.log([1.25, 2, 5])  # its stretches may be populations; one is a peak on it; it is a row of peaks
@@ -109,11 +110,18 @@ def _starts(study: Study, rows: Rows, search: Search, chain: Group, free: Flags)
     sphered = np.linalg.solve(sphere, (points - points.mean(0)).T)
     fourth, axes = np.linalg.eigh(sphered * np.square(sphered).sum(0) @ sphered.T / len(points))
     level = fourth - (space.p + 2) < LEVEL_KURTOSIS
-    if 0 < level.sum() < space.p:
+    if 0 < level.sum() < space.p and _surely_level(axes[:, level].T @ sphered):
         along, across = sphere @ axes[:, level], sphere @ axes[:, ~level]
         onto = across @ np.linalg.inv(sphere @ axes)[~level]
         shape = 0.45**2 * along @ along.T + 4 * onto @ bells[list(chain.bells)].pooled_shape @ onto.T
         yield space.window(points[np.square(axes[:, level].T @ sphered).sum(0).argmin()], shape), 1
+
+
+def _surely_level(sphered: Floats) -> bool:
+    """Mardia's kurtosis in these directions alone. A small normal cloud always has some that look a little flat."""
+    k, n = sphered.shape
+    excess = np.mean(np.square(sphered).sum(0) ** 2) - k * (k + 2)
+    return bool(excess < min(k * LEVEL_KURTOSIS, -LEVEL_Z * np.sqrt(8 * k * (k + 2) / n)))
 
 
 def _crest_through(rows: Rows, window: Window) -> Crest | None:

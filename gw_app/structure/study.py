@@ -14,6 +14,7 @@ from gw_app.structure.mixture import Mixture, Prior
 from gw_app.structure.search import find_mixture
 from gw_app.structure.space import Space
 
+MOST_CHECKED_FOR_COPIES, FEWEST_ORIGINALS = 200_000, 12
 ROUGH_ROWS = 4000  # enough to know a feature's neighbors
 
 
@@ -36,7 +37,22 @@ class Study:
 
     def shuffled(self, count: int) -> Ints:
         """The positions of up to `count` rows, in random order."""
+        if self._originals is not None:
+            return self.rng(0).permutation(self._originals)[:count]
         return self.rng(0).choice(self.rows.n, min(count, self.rows.n), replace=False)
+
+    @cached_property
+    def _originals(self) -> Ints | None:
+        """One of each row, if the table is mostly copies that rounding does not explain. A copy is no unseen row."""
+        if self.rows.n > MOST_CHECKED_FOR_COPIES:
+            return None
+        values = self.rows.take(np.arange(self.rows.n))
+        _, first, copies = np.unique(values @ (self.rng(14).random(self.rows.p) / self.rows.scale), True, False, True)
+        if copies[copies > 1].sum() < self.rows.n / 2:
+            return None
+        ties = [np.unique(column, return_counts=True)[1] / len(first) for column in values[first].T]
+        by_chance = self.rows.n * np.prod([shares @ shares for shares in ties])
+        return np.sort(first) if by_chance < 0.1 and len(first) >= FEWEST_ORIGINALS else None
 
     def enough_for(self, window: Window, n_eff: float) -> Rows:
         """The rows, thinned as far as leaves `n_eff` in this window."""

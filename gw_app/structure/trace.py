@@ -18,6 +18,7 @@ from gw_app.structure.study import Study
 
 TRACE_ROWS = 3000  # per window; more would not move the line visibly
 MEMBER_ROWS = 6000
+BEND = 0.2  # window widths
 MOST_BELLS = 40
 SHORTEST = 0.5  # window widths, as a standard deviation along the crest
 
@@ -44,9 +45,12 @@ def on_crest(study: Study, crest: Crest, bells: Bells) -> Flags:
     space = study.space
     centers, k = space.to_data(bells.centers), crest.dimension
     found = np.zeros(len(bells), bool)
+    # A bell on a bend is thick even where the rows have no noise.
+    units = np.outer(study.rows.scale, study.rows.scale)
+    slack = space.shape_of(BEND**2 * np.linalg.pinv(crest.window.V * units) * units)
     for n, at in enumerate(crest.nearest_nodes(centers)):
         node = crest.nodes[at]
-        tube = space.shape_of(node.cross_section + node.tangents.T @ node.tangents)
+        tube = space.shape_of(node.cross_section + node.tangents.T @ node.tangents) + slack
         offset = space.place(centers[n]) - space.place(node.point)
         # A bell on a bend has its center inside the bend, and is thick to match.
         near = offset @ np.linalg.solve(tube + bells.shapes[n] / 2, offset) < chdtri(k + 1, 0.1)
