@@ -84,29 +84,29 @@ class Explorer:
     @one_blas_thread()
     def window_at(self, center: ArrayLike, n_eff: float = 200) -> Window:
         """A window at `center` that holds this effective number of rows, equally wide in each column's spread."""
-        return window_holding(self.rows, center, n_eff)
+        return window_holding(self.rows, self._own(Window(center, np.inf)).center, n_eff)
 
     @one_blas_thread()
     def read(self, window: Window) -> Reading:
         """What lies in the window, and how sure that is."""
-        return self._readings(window)
+        return self._readings(self._own(window))
 
     @one_blas_thread()
     def weights(self, window: Window) -> pd.Series:
         """w(x) for each row of the table. Rows that were left out have NaN."""
-        exponent = self.rows.squared_distances(window)
+        exponent = self.rows.squared_distances(self._own(window))
         exponent *= -0.5
         return self._per_row(np.exp(exponent, out=exponent), "weight")
 
     @one_blas_thread()
     def climb(self, window: Window, progress: Progress = silent) -> Feature:
         """The peak, saddle or valley that the window leads to."""
-        return climb(self.study, window, progress)
+        return climb(self.study, self._own(window), progress)
 
     @one_blas_thread()
     def trace(self, window: Window, progress: Progress = silent) -> Feature:
         """The bar or sheet through the window, followed out."""
-        return trace(self.study, window, progress)
+        return trace(self.study, self._own(window), progress)
 
     @one_blas_thread()
     def survey(self, progress: Progress = silent) -> list[Feature]:
@@ -123,7 +123,7 @@ class Explorer:
     @one_blas_thread()
     def stability(self, window: Window, progress: Progress = silent) -> Stability:
         """The names that nearby windows of other sizes give."""
-        return stability(self.study, window, progress)
+        return stability(self.study, self._own(window), progress)
 
     @one_blas_thread()
     def check_clustering(self, label: Hashable | None = None, progress: Progress = silent) -> pd.DataFrame:
@@ -145,6 +145,8 @@ class Explorer:
 
     def groups(self, label: Hashable | None = None) -> Groups:
         """The groups of this column, or by default of `self.label`, over the rows in use."""
+        if not isinstance(label, Hashable):
+            raise InputError("A label is the name of a column. Put these groups in the table, and name that column.")
         name = self.label if label is None else find_column(self.table, label)
         if name is None:
             raise InputError("This needs a label: name the column that holds each row's group.")
@@ -161,7 +163,7 @@ class Explorer:
         progress: Progress = silent,
     ) -> list[Feature]:
         """Holes and gaps, everywhere or only `near` a window. `alpha` and `n_w` are Smith's settings."""
-        return find_holes(self.study, near, alpha, n_w, progress)
+        return find_holes(self.study, None if near is None else self._own(near), alpha, n_w, progress)
 
     @one_blas_thread()
     def components(self, label: Hashable | None = None) -> Components:
@@ -225,13 +227,14 @@ class Explorer:
         """How far each row lies from all structure: the log of a typical row's density over its own."""
         return self._per_row(strangeness(self.study), "strangeness")
 
-    def compare(self, what: Window | Feature, other: "Explorer") -> Comparison:
+    def compare(self, what: Window | Feature, other: "Explorer | Table") -> Comparison:
         """The same window on these rows and on `other`'s. A feature's mass is counted by its members on each."""
+        other = other if isinstance(other, Explorer) else Explorer(other, self.columns, seed=self.seed)
         if other.rows.names != self.rows.names:
             raise InputError(
                 f"The other table must use the same columns, in the same order: {listed(self.rows.names, 20)}."
             )
-        window, masses = what if isinstance(what, Window) else what.window, None
+        window, masses = what.window if isinstance(what, Feature) else what, None
         if isinstance(what, Feature) and what.membership is not None:
             masses = (
                 Share.of_members(self.members(what).dropna().to_numpy()),
@@ -253,6 +256,8 @@ class Explorer:
     @one_blas_thread()
     def members(self, feature: Feature) -> pd.Series:
         """Each row's probability of belonging to a peak, bar or sheet. Rows that were left out have NaN."""
+        if not isinstance(feature, Feature):
+            raise InputError(f"This needs one Feature, such as survey()[0], not a {type(feature).__name__}.")
         if feature.membership is None:
             raise InputError(
                 f"This {feature.kind} has no rows of its own. weights(feature.window) gives the rows around it."
@@ -279,6 +284,14 @@ class Explorer:
     @cached_property
     def _in_use(self) -> Ints:
         return np.flatnonzero(self._complete)
+
+    def _own(self, window: Window) -> Window:
+        """The window, with its columns in this table's order if it names them."""
+        if not isinstance(window, Window):
+            raise InputError(
+                f"This needs a Window, such as window_at(center) or feature.window, not a {type(window).__name__}."
+            )
+        return window.in_order(self.columns)
 
     def _per_row(self, values: Floats, name: str) -> pd.Series:
         if self.n_rows < len(self.table):

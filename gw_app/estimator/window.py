@@ -1,5 +1,6 @@
 """A Gaussian window: w(x) = exp(-(x - center)' V (x - center) / 2)."""
 
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from gw_app.arrays import Floats, frozen
 from gw_app.errors import InputError
+from gw_app.estimator.wording import listed
 
 # Judged on V scaled to a unit diagonal, so that no column's units decide.
 ASYMMETRY_LIMIT = 1e-6  # a matrix inverted in floating point is symmetric to about this
@@ -36,21 +38,24 @@ class Window:
     center: Floats
     V: Floats
     root: Floats
+    columns: tuple[Hashable, ...] | None = None  # known if the center or the widths came as a Series
 
     def __init__(self, center: ArrayLike, width: ArrayLike) -> None:
-        center = _center(center)
+        columns = _columns(center) or _columns(width)
+        center, width = _center(center), _by_name(width, columns)
         widths = numbers(width, "The window's width")
         if widths.shape not in ((), (1,), center.shape):
             raise InputError(f"The window has {len(center)} center values but {widths.size} widths.")
         if not (widths > 0).all():
             raise InputError("Each width must be above zero. An infinite width ignores its column.")
         widths = np.broadcast_to(widths, center.shape)
-        self._set(center, np.diag(1 / widths)[np.isfinite(widths)])
+        self._set(center, np.diag(1 / widths)[np.isfinite(widths)], columns)
 
     @classmethod
     def from_matrix(cls, center: ArrayLike, V: ArrayLike) -> Self:
         """The window with any non-negative definite V: tilted, singular or zero."""
-        center, matrix = _center(center), numbers(V, "V")
+        columns = _columns(center) or _columns(V)
+        center, matrix = _center(center), numbers(_by_name(V, columns), "V")
         p = len(center)
         matrix = matrix * np.eye(p) if matrix.ndim == 0 else matrix
         if matrix.shape != (p, p):
@@ -68,12 +73,12 @@ class Window:
         kept = values > RANK_LIMIT * p
         root = np.zeros((kept.sum(), p))
         root[:, used] = (vectors[:, kept] * np.sqrt(values[kept])).T * scale[used]
-        return cls.from_root(center, root)
+        return cls.from_root(center, root, columns)
 
     @classmethod
-    def from_root(cls, center: ArrayLike, root: Floats) -> Self:
+    def from_root(cls, center: ArrayLike, root: Floats, columns: tuple[Hashable, ...] | None = None) -> Self:
         window = object.__new__(cls)
-        window._set(_center(center), root)
+        window._set(_center(center), root, columns)
         return window
 
     @classmethod
@@ -81,18 +86,27 @@ class Window:
         """The window shaped like a Gaussian with this positive definite covariance."""
         return cls.from_root(center, np.linalg.inv(np.linalg.cholesky(covariance)))
 
-    def _set(self, center: Floats, root: Floats) -> None:
+    def _set(self, center: Floats, root: Floats, columns: tuple[Hashable, ...] | None) -> None:
         if not (np.abs(root) < 1e150).all():
             raise InputError("The window is too narrow to compute with.")
         for name, value in (("center", center), ("V", root.T @ root), ("root", root)):
             object.__setattr__(self, name, frozen(value))
+        object.__setattr__(self, "columns", columns)
+
+    def in_order(self, columns: Sequence[Hashable]) -> Self:
+        """For a table with these columns. A window that names none is taken to follow their order."""
+        if self.columns is None:
+            return self
+        order = _order(self.columns, columns)
+        return self.from_root(self.center[order], self.root[:, order])
 
     def moved(self, center: ArrayLike) -> Self:
-        return self.from_root(center, self.root)
+        columns = self.columns or _columns(center)
+        return self.from_root(_by_name(center, columns), self.root, columns)
 
     def scaled(self, factor: float) -> Self:
         """The same shape, `factor` times as wide."""
-        return self.from_root(self.center, self.root / factor)
+        return self.from_root(self.center, self.root / factor, self.columns)
 
     def squared_distance(self, points: Floats) -> Floats:
         """From the center, in window widths."""
@@ -109,6 +123,25 @@ class Window:
 
     def __repr__(self) -> str:
         return f"Window.from_matrix({self.center.tolist()}, {self.V.tolist()})"
+
+
+def _columns(values: ArrayLike) -> tuple[Hashable, ...] | None:
+    """The names that pandas holds for these values. Mere numbering names nothing."""
+    names = tuple(values.keys()) if hasattr(values, "keys") else ()
+    return None if all(isinstance(name, int) for name in names) else names
+
+
+def _order(given: Sequence[Hashable], wanted: Sequence[Hashable]) -> list[int]:
+    if len(given) != len(wanted) or set(given) != set(wanted):
+        raise InputError(f"These values are for {listed(list(map(str, given)))}, not {listed(list(map(str, wanted)))}.")
+    return [given.index(name) for name in wanted]
+
+
+def _by_name(values: ArrayLike, columns: Sequence[Hashable] | None) -> ArrayLike:
+    if columns is None or (given := _columns(values)) is None:
+        return values
+    plain = np.asarray(values)
+    return plain[np.ix_(*[_order(given, columns)] * plain.ndim)]
 
 
 def _center(center: ArrayLike) -> Floats:

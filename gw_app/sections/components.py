@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from gw_app.arrays import Floats, Ints
+from gw_app.errors import InputError
 from gw_app.estimator.fit import leading_signs
 from gw_app.estimator.rows import Rows
 from gw_app.estimator.sums import weighted_sums
@@ -60,6 +61,8 @@ class Components:
 
     def needed(self, way: Way, share: float = TARGET_SHARE) -> int:
         """The number of components that reach this share."""
+        if way not in self.explained:
+            raise InputError(f"Components come in these ways: {', '.join(self.explained)}.")
         return int(np.searchsorted(self.explained[way], share - 1e-12)) + 1
 
 

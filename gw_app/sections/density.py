@@ -114,7 +114,7 @@ class Density:
             raise InputError(
                 f"This picture needs {len(shown)} components, but these rows vary along only {self.components}."
             )
-        if len(set(shown)) < len(shown) or not all(0 <= k < self.components for k in shown):
+        if len(set(shown)) < len(shown) or not all(k in range(self.components) for k in shown):
             raise InputError(f"Choose {len(shown)} different components, numbered from 0 to {self.components - 1}.")
 
     def _grid(self, first: int, second: int, point: Floats, hidden: list[int], size: int) -> Grid:
