@@ -6,8 +6,9 @@ gw.set = (id, props) => window.dash_clientside.set_props(id, props);
 
 // The server answers 202 while long work runs. Show its progress, and ask again.
 const jobs = new Map();
+const STOPPED = "Stopped.";
 gw.await = async ({ job, share, doing }, again) => {
-  if (jobs.get(job) === "cancelled") throw new Error("Stopped.");
+  if (jobs.get(job) === "cancelled") throw new Error(STOPPED);
   const asking = {};
   jobs.set(job, asking);
   document.getElementById("doing").textContent = doing;
@@ -126,7 +127,7 @@ gw.Gate = class {
       try {
         this.done(gw.decodeFrame(await (await gw.post(this.route, request)).arrayBuffer()), request);
       } catch (error) {
-        gw.say(error.message, true);
+        gw.say(error.message, error.message !== STOPPED);
         this.done(null, request, error.message);
       }
       clearTimeout(slow);

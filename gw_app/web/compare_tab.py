@@ -46,7 +46,7 @@ def layout() -> list[Component]:
             className="pictures",
         ),
         html.Div(
-            [html.H2("In the window"), html.Div(id="compare-result", className="stack")], className="panel scroll"
+            [html.H2("Share of rows"), html.Div(id="compare-result", className="stack")], className="panel scroll"
         ),
     ]
 
@@ -69,10 +69,12 @@ def register(app: Dash, workspace: Workspace) -> None:
         )
         controls, kind = [choose], state.against.partition(":")[0]
         if kind == "label":
-            groups = explorer.groups(state.against[6:]).labelled
+            label = explorer.groups(state.against[6:])
+            groups = label.labelled
+            largest = sorted(groups, key=lambda group: -label.sizes[label.code_of(group)])[:2]
             state = state.but(
-                first=state.first if state.first in groups else groups[0],
-                second=state.second if state.second in groups else groups[-1],
+                first=state.first if state.first in groups else largest[0],
+                second=state.second if state.second in groups else largest[-1],
             )
             controls += [
                 labelled(side, f"The {side} group", menu(side, 0, f"{side} group", [(g, g) for g in groups]))
@@ -90,7 +92,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         if kind:
             sides = _sides(workspace, source, state)
             content["panels"] |= {
-                "compare-result": _result(_compared(workspace, view, sides), sides),
+                "compare-result": [_subject(workspace, view), *_result(_compared(workspace, view, sides), sides)],
                 "compare-log": _log(workspace, source, sides),
             }
             content["pictures"] = {
@@ -114,6 +116,13 @@ def _sides(workspace: Workspace, source: Source, state: CompareState) -> Sides:
 def _compared(workspace: Workspace, view: View, sides: Sides) -> Comparison:
     target, (first, second) = feature_on_show(workspace, view) or view.window(), (side for _, side in sides)
     return workspace.result(view.source, ("compare", target, first, second), lambda _: first.compare(target, second))
+
+
+def _subject(workspace: Workspace, view: View) -> Element:
+    feature = feature_on_show(workspace, view)
+    if feature is None or feature.membership is None:
+        return element("p", "Weight inside the window in Explore.", class_="quiet")
+    return element("p", f"Members of the whole {feature.kind} shown in Explore. {feature.summary}", class_="quiet")
 
 
 def _result(found: Comparison, sides: Sides) -> list[Element]:

@@ -222,7 +222,7 @@ def _preview(table: pd.DataFrame) -> Element:
     part = table.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
     kinds = [{"M": "time", "O": "text", "b": "yes/no"}.get(dtype.kind, "number") for dtype in part.dtypes]
     cells = [
-        ["" if pd.isna(cell) else f"{cell:.8g}" if isinstance(cell, float) else str(cell)[:40] for cell in part[name]]
+        ["" if pd.isna(cell) else f"{cell:.12g}" if isinstance(cell, float) else str(cell)[:40] for cell in part[name]]
         for name in part
     ]
     return element("div", rows_table(list(part.columns), [kinds, *zip(*cells, strict=True)]), class_="preview")

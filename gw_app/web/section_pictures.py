@@ -93,7 +93,11 @@ def pareto_figure(components: Components) -> Figure:
     return figure_of(
         curves,
         meta="Pareto curves",
-        xaxis={"title": {"text": "principal components"}, "fixedrange": True},
+        xaxis={
+            "title": {"text": "principal components"},
+            "fixedrange": True,
+            "dtick": 1 + len(components.explained["global"]) // 12,
+        },
         yaxis={
             "title": {"text": "share of a class's variance"},
             "range": [0, 1.03],
@@ -122,7 +126,7 @@ def components_summary(components: Components) -> str:
     if len(components.classes) > 1:
         pooled, overall = components.needed("pooled"), components.needed("global")
         needed += f" of a class's own, {pooled} pooled ones, or {overall} of all rows"
-    return f"{needed}. {components.negligible:.0%} of the dimensions are negligible."
+    return f"{needed}. On average {components.negligible:.0%} of the components are negligible."
 
 
 def component_tables(components: Components, density: Density, names: Sequence[str]) -> list[Element]:

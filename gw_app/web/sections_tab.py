@@ -12,7 +12,7 @@ from pydantic import Field
 from gw_app.arrays import Floats
 from gw_app.errors import InputError
 from gw_app.estimator.plane import Plane
-from gw_app.estimator.wording import counted, figure
+from gw_app.estimator.wording import counted, figure, listed
 from gw_app.explorer import Explorer
 from gw_app.frozen import Frozen
 from gw_app.lab.workspace import Source, Workspace
@@ -170,8 +170,8 @@ def _controls(scene: _Scene) -> list[Element]:
             )
         )
         parts.append(labelled("axes", "Whose principal components to use", menu("shared", 0, "axes", ways)))
-        if left_out := len(explorer.groups(state.label).labelled) - len(groups):
-            parts.append(element("p", f"Too few distinct rows to draw: {counted(left_out, 'group')}.", class_="quiet"))
+        if left_out := [name for name in explorer.groups(state.label).labelled if name not in groups]:
+            parts.append(element("p", f"Too few distinct rows to draw: {listed(left_out)}.", class_="quiet"))
     kept = density.basis.variances.sum() / density.basis.total_variance
     parts.append(
         element(

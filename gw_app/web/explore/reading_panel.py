@@ -82,11 +82,12 @@ def _axes_figure(reading: Reading, shown: list[int]) -> Figure:
                 f"λ = {figure(axis.curvature)} ± {figure(axis.curvature_se)}<br>scale {figure(axis.scale)} sd"
             )
         y, seen, fitted = reading.shape.profile(j)
-        height = 0.58 / max(seen.max(), fitted.max())
+        tallest = min(max(seen.max(), fitted.max()), 1.5 * seen.max()) or fitted.max()  # a dip's fit soars at its ends
+        height, fitted = 0.58 / tallest, np.where(fitted <= tallest, fitted, np.nan)
         seen_x += [y[0], *y, y[-1], None]
         seen_y += [-row - 0.97, *(-row - 0.97 + height * seen), -row - 0.97, None]
         fit_x += [*y, None]
-        fit_y += [*(-row - 0.97 + height * fitted), None]
+        fit_y += [*(None if np.isnan(value) else -row - 0.97 + height * value for value in fitted), None]
     profile = {"xaxis": "x2", "mode": "lines", "hoverinfo": "skip"}
     fixed = {"fixedrange": True, "showgrid": False, "zeroline": False, "title": {"standoff": 2}}
     ticks = [0.1, 0.3, 1, 2]
