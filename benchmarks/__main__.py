@@ -4,7 +4,7 @@ from importlib import import_module
 
 from gw_app.estimator.threads import CORES
 
-PARTS = ["windows", "page", "structure", "holes", "sections", "files", "server"]
+PARTS = ["windows", "page", "structure", "holes", "sections", "files", "server", "kills"]
 
 parser = argparse.ArgumentParser(prog="make benchmark", description="Prints Markdown tables.")
 parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))

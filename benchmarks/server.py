@@ -1,4 +1,4 @@
-"""Ten people dragging while a survey runs, and fifty kills. GW_SOAK_SECONDS sets how long they drag."""
+"""Ten people dragging while a survey runs. GW_SOAK_SECONDS sets how long they drag."""
 
 import json
 import os
@@ -15,7 +15,6 @@ import requests
 
 from benchmarks.timing import clustered, header, row, span
 from tests.browser import Server
-from tests.kills import lost_writes
 from tests.lab import admin_link, invitation, joined
 
 RATE = 5  # frames per second and person
@@ -72,4 +71,3 @@ def run() -> None:
             row(name, span(np.median(times)), span(np.quantile(times, 0.95)))
         fifths = ", ".join(f"{part.mean():.0f}" for part in np.array_split(memory, 5))
         print(f"\nMemory over {duration:.0f} s, by fifths: {fifths} MB")
-        print("\nFifty kills: {} writes acknowledged, {} lost".format(*lost_writes(Path(folder, ".killed"), 50)))

@@ -48,3 +48,10 @@ def test_a_table_is_compared_as_its_explorer_is(table):
 def test_the_wrong_kind_of_argument_is_named(table, call, message):
     with pytest.raises(gw.InputError, match=message):
         call(gw.Explorer(table))
+
+
+def test_a_numbered_label_is_no_measurement_unless_chosen(table):
+    table["Class"] = np.arange(len(table)) % 3
+    explorer = gw.Explorer(table)
+    assert (explorer.columns, explorer.default_label) == (["a", "b", "c"], "Class")
+    assert gw.Explorer(table, ["a", "Class"]).columns == ["a", "Class"]

@@ -11,11 +11,13 @@ from pandas.api.types import is_bool_dtype, is_complex_dtype, is_numeric_dtype
 from gw_app.arrays import Flags, Floats
 from gw_app.errors import InputError
 from gw_app.estimator.wording import counted, listed
+from gw_app.tables.labels import could_be_label
 
 MOST_COLUMNS = 200
 LARGEST, SMALLEST = 1e100, 1e-100  # beyond these, squares of values or of their range overflow
 SPARSE = 0.5  # a column with a smaller share of the fullest column's values is not used by default
 _ID_NAME = re.compile(r"(^|[\W_])(id|index|idx|row|rownames|obsno|hip|unnamed: 0)$", re.IGNORECASE)
+_LABEL_NAME = re.compile(r"(label|class|cluster|group|category|target|gate)([\W_]?id|s|es)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,8 @@ def select(
             leave_out(name, column)
         elif wanted is None and _identifies_rows(name, column):
             leave_out(name, "it numbers the rows")
+        elif wanted is None and _LABEL_NAME.fullmatch(str(name).strip()) and could_be_label(table[name]):
+            leave_out(name, "it numbers groups")
         else:
             values[name] = column
     present = {name: np.isfinite(column) for name, column in values.items()}
