@@ -57,7 +57,7 @@ def run() -> None:
         with Server(Path(folder, ".home"), GW_BEHIND_PROXY="1", GW_DATA=folder, GW_MEMORY_GB="0.1") as server:
             admin = joined(admin_link(server), "admin")
             members = [joined(invitation(admin, server.url), f"member {n}") for n in range(10)]
-            alone, stop, memory = drag(members[0], server.url, 0, 20), threading.Event(), []
+            alone, stop, memory = drag(members[0], server.url, 0, 10), threading.Event(), []
             with ThreadPoolExecutor(11) as pool:
                 surveys = pool.submit(survey_until, admin, server.url, stop)
                 drags = [pool.submit(drag, member, server.url, n, duration) for n, member in enumerate(members)]

@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -16,10 +17,12 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 BACKGROUND_NICENESS = 5
+DRAGGING = 0.1  # seconds after a frame in which background work keeps to one thread, as each competes for the GIL
 CORES: int = config.NUMBA_NUM_THREADS
 
 
 _thread = threading.local()
+_last_foreground = -DRAGGING
 
 
 def work_in_background() -> None:
@@ -40,6 +43,11 @@ if hasattr(os, "register_at_fork"):
 
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Results in order. The caller takes over items that no thread has begun, so nesting cannot deadlock."""
+    global _last_foreground
+    if not hasattr(_thread, "background"):
+        _last_foreground = time.monotonic()
+    elif time.monotonic() - _last_foreground < DRAGGING:
+        return [work(item) for item in items]
     futures = [_pool(hasattr(_thread, "background")).submit(work, item) for item in items[1:]]
     try:
         results = [work(item) for item in items[:1]]
