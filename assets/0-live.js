@@ -7,12 +7,14 @@ gw.set = (id, props) => window.dash_clientside.set_props(id, props);
 // The server answers 202 while long work runs. Show its progress, and ask again.
 const jobs = new Map();
 const STOPPED = "Stopped.";
-gw.await = async ({ job, share, doing }, again) => {
-  if (jobs.get(job) === "cancelled") throw new Error(STOPPED);
+gw.await = async ({ job, share, doing }, again, wanted) => {
+  if (!wanted()) stop(job);
+  if (jobs.get(job) === "cancelled") throw (jobs.delete(job), new Error(STOPPED));
   const asking = {};
   jobs.set(job, asking);
   document.getElementById("doing").textContent = doing;
-  document.getElementById("done").value = share;
+  if (share) document.getElementById("done").value = share;
+  else document.getElementById("done").removeAttribute("value");
   document.getElementById("progress").classList.add("shown");
   try {
     return await again();
@@ -22,19 +24,19 @@ gw.await = async ({ job, share, doing }, again) => {
   }
 };
 
-gw.cancel = () => {
-  for (const job of jobs.keys()) {
-    jobs.set(job, "cancelled");
-    gw.post("cancel", { job });
-  }
-};
+function stop(job) {
+  jobs.set(job, "cancelled");
+  gw.post("cancel", { job });
+}
 
-gw.post = async (route, content) => {
+gw.cancel = () => [...jobs.keys()].forEach(stop);
+
+gw.post = async (route, content, wanted = () => true) => {
   const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(content) };
   const response = await fetch(`api/${route}`, options).catch(() => {
     throw new Error("The server does not answer. Is it still running?");
   });
-  if (response.status === 202) return gw.await(await response.json(), () => gw.post(route, content));
+  if (response.status === 202) return gw.await(await response.json(), () => gw.post(route, content, wanted), wanted);
   if (response.ok) return response;
   const reply = await response.json().catch(() => ({}));
   throw new Error(reply.error ?? `The server answered ${response.status}.`);
@@ -109,23 +111,34 @@ addEventListener("change", ({ target }) => {
 
 addEventListener("focusout", ({ target }) => (target.typing = false));
 
+gw.fetchFrame = async (route, request, wanted) => gw.decodeFrame(await (await gw.post(route, request, wanted)).arrayBuffer());
+
+// Marks the page as busy until the promise settles.
+let working = 0;
+gw.counted = (promise) => {
+  document.body.ariaBusy = ++working > 0;
+  return promise.finally(() => (document.body.ariaBusy = --working > 0));
+};
+
 // `next` gives the request that is waiting, if any. `done` receives each frame, or null after an error.
 gw.Gate = class {
-  static working = 0;
   busy = false;
 
   constructor(route, next, done) {
     Object.assign(this, { route, next, done });
   }
 
-  async run() {
-    if (this.busy) return;
+  run() {
+    if (!this.busy) gw.counted(this.drain());
+  }
+
+  async drain() {
     this.busy = true;
-    document.body.ariaBusy = ++gw.Gate.working > 0;
     for (let request; (request = this.next()); ) {
       const slow = setTimeout(() => document.body.classList.add("busy"), 300);
       try {
-        this.done(gw.decodeFrame(await (await gw.post(this.route, request)).arrayBuffer()), request);
+        this.started = performance.now();
+        this.done(await gw.fetchFrame(this.route, request), request);
       } catch (error) {
         gw.say(error.message, error.message !== STOPPED);
         this.done(null, request, error.message);
@@ -134,6 +147,5 @@ gw.Gate = class {
       document.body.classList.remove("busy");
     }
     this.busy = false;
-    document.body.ariaBusy = --gw.Gate.working > 0;
   }
 };

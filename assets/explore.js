@@ -2,22 +2,34 @@
 "use strict";
 {
   const REST = 160; // ms without an edit that end a gesture
+  const FRAME_TIME = 20; // ms; after a slower exact frame, a gesture asks for estimates
+  const GESTURES = new Set(["center", "width", "size", "tilt", "fade", "move", "grow", "zoom", "ride"]);
   const SUMMED = new Set(["grow", "zoom"]); // these add up while they wait; a slider's latest value replaces the rest
   const history = []; // views; `step` is the one on show
   let step = -1;
-  let settled = null;
+  const told = {}; // what Dash knows
   const waiting = [];
   let latest = null;
   let resting;
   let pressed = false;
+  let gesture = false;
+  let slow = false;
+  let refining = null; // the estimate whose exact frame is on its way
   let working; // the control behind the latest edit
 
   const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 
   const gate = new gw.Gate(
     "explore",
-    () => waiting.length && { view: latest?.view, edits: waiting.splice(0).filter((edit) => edit.name !== "repaint") },
+    () =>
+      waiting.length && {
+        view: latest?.view,
+        edits: waiting.splice(0).filter((edit) => edit.name !== "repaint"),
+        estimated: latest?.estimate,
+        pace: gesture && slow ? "hurried" : "usual",
+      },
     (frame, request) => {
+      if (frame && !frame.estimate) slow = performance.now() - gate.started > FRAME_TIME;
       if (frame) show(frame);
       else if (!latest && request.edits[0]?.name === "show") gw.edit({ name: "open", value: gw.start });
       else if (!latest) gw.turnTo("data");
@@ -28,6 +40,7 @@
   function show(frame) {
     const reopened = !same(frame.view.source, latest?.view.source);
     latest = frame;
+    document.body.classList.toggle("estimate", frame.estimate);
     gw.showFrame(frame);
     gw.showControls("explore", frame.controls, (pressed || waiting.length) && working);
     showBands();
@@ -47,21 +60,31 @@
 
   function rest() {
     clearTimeout(resting);
-    resting = setTimeout(() => pressed || gate.busy || settle(), REST);
+    resting = setTimeout(() => pressed || gate.busy || (settle(), refine()), REST);
+  }
+
+  // Outside the gate, so that the window can move on while a table in blocks is read.
+  async function refine() {
+    if (!latest?.estimate || refining === latest) return;
+    const estimate = (refining = latest);
+    const wanted = () => latest === estimate && !gate.busy;
+    try {
+      const frame = await gw.counted(gw.fetchFrame("explore", { view: estimate.view, pace: "exact" }, wanted));
+      if (wanted()) (show(frame), settle());
+    } catch (error) {
+      if (wanted()) gw.say(error.message, error.message !== STOPPED);
+    }
+    if (refining === estimate) refining = null;
   }
 
   function settle() {
     document.body.classList.remove("moving");
     if (!latest) return;
     const { view, controls } = latest;
-    const reopened = !same(view.source, settled?.source);
     if (!gate.busy) remember(view);
-    if (!same(view, settled)) {
-      settled = view;
-      sessionStorage.setItem(gw.memory, JSON.stringify(view));
-      gw.set("view", { data: view });
-    }
-    if (reopened) gw.set("source", { data: view.source });
+    sessionStorage.setItem(gw.memory, JSON.stringify(view));
+    if (!latest.estimate && !same(view, told.view)) gw.set("view", { data: (told.view = view) });
+    if (!same(view.source, told.source)) gw.set("source", { data: (told.source = view.source) });
     if (!gate.busy) gw.showControls("explore", controls);
     document.getElementById("undo").disabled = step < 1;
     document.getElementById("redo").disabled = step === history.length - 1;
@@ -78,6 +101,7 @@
 
   gw.edit = gw.editors.explore = (edit, control) => {
     working = control;
+    gesture = GESTURES.has(edit.name) && document.body.classList.contains("moving"); // a single step is exact
     const last = waiting.at(-1);
     const continues = last?.name === edit.name && last.index === edit.index && edit.value != null;
     if (continues) last.value = SUMMED.has(edit.name) ? last.value + edit.value : edit.value;
@@ -90,6 +114,7 @@
     while (gate.busy) await new Promise(requestAnimationFrame);
     return latest.view;
   };
+  gw.isEstimate = () => latest?.estimate;
   gw.view = () => latest?.view;
   gw.undo = () => travel(-1);
   gw.redo = () => travel(1);

@@ -12,6 +12,7 @@
   }
 
   async function saveFigure(figure, name, form) {
+    if (figure.closest("#explore-tab") && gw.isEstimate()) throw new Error("This picture is still an estimate. Export it once it is exact.");
     if (figure.tagName === "CANVAS") return save(await gw.printed(figure, form, PRINT_DENSITY), `${name}.${form}`);
     const layout = { ...figure.layout, paper_bgcolor: "white" };
     const size = { width: figure.clientWidth, height: figure.clientHeight, scale: form === "png" ? PRINT_DENSITY : 1 };

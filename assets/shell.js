@@ -26,9 +26,10 @@
     request.open("PUT", `api/upload?name=${encodeURIComponent(file.name)}`);
     request.responseType = "json";
     request.upload.onprogress = ({ loaded, total }) => gw.say(`Uploading ${file.name}: ${Math.floor((100 * loaded) / total)}%`);
-    request.onloadend = () => {
+    request.onloadend = async () => {
       if (request.status !== 200) return gw.say(request.response?.error ?? "The upload broke off. Nothing was stored.", true);
-      const { view, source, usable, review } = request.response;
+      const { view, source } = request.response;
+      const { usable, review } = view ? {} : await gw.counted(gw.post("inspect", source).then((reply) => reply.json(), () => ({ review: true })));
       gw.say(review ? `Uploaded ${file.name}. Check how it was read.` : `Uploaded ${file.name}.`);
       if (view || usable) gw.edit(view ? { name: "show", value: view } : { name: "open", value: source });
       gw.turnTo(review ? "data" : "explore", review ? { draft: source } : {});

@@ -4,12 +4,33 @@ from importlib import import_module
 
 from gw_app.estimator.threads import CORES
 
-PARTS = ["windows", "page", "structure", "holes", "sections", "files", "server", "kills"]
+PARTS = [
+    "windows",
+    "boxes",
+    "page",
+    "start",
+    "blocks",
+    "python",
+    "tabs",
+    "commands",
+    "structure",
+    "holes",
+    "sections",
+    "files",
+    "server",
+    "kills",
+]
 
-parser = argparse.ArgumentParser(prog="make benchmark", description="Prints Markdown tables.")
-parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-parts = parser.parse_args().parts or PARTS
-print(f"{platform.machine()}, {CORES} cores, Python {platform.python_version()}")
-for part in parts:
-    print(f"\n## {part}\n", flush=True)
-    import_module(f"benchmarks.{part}").run()
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="make benchmark", description="Prints Markdown tables.")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    parts = parser.parse_args().parts or PARTS
+    print(f"{platform.machine()}, {CORES} cores, Python {platform.python_version()}")
+    for part in parts:
+        print(f"\n## {part}\n", flush=True)
+        import_module(f"benchmarks.{part}").run()
+
+
+if __name__ == "__main__":
+    main()

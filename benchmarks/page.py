@@ -9,10 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psutil
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from benchmarks.timing import clustered, header, row, span
+from benchmarks.timing import clustered, header, peak_memory, row, span
 from tests.browser import App, Server, launch
 
 # The page itself moves the slider on each animation frame: a driver's round trips would set the pace.
@@ -77,9 +76,9 @@ def run() -> None:
         baseline = baseline_step(browser)
         print(f"One step of the usual Dash callback (20,000 points, two heatmaps): {span(baseline)}\n")
         header("Table", "Frames/s in a drag", "One step", "Speed-up", "Server's peak memory", "Data")
-        for n, p in [(1000, 3), (100_000, 10), (1_000_000, 10), (100_000, 50)]:
-            path = Path(folder, "table.csv")
-            pd.DataFrame(clustered(n, p)).add_prefix("c").to_csv(path, index=False, float_format="%.6f")
+        for n, p in [(1000, 3), (100_000, 10), (1_000_000, 10), (10_000_000, 10), (100_000, 50)]:
+            path = Path(folder, "table.parquet")
+            pd.DataFrame(clustered(n, p)).add_prefix("c").to_parquet(path)
             with Server(folder, path) as server:
                 app = App(browser, server.url).rest()
                 step = step_time(app.page, "[data-center=c0]", ours=True)
@@ -93,10 +92,3 @@ def run() -> None:
                     f"{8 * n * p / 1e6:.3g} MB",
                 )
                 app.page.context.close()
-
-
-def peak_memory(pid: int) -> int:
-    status = Path(f"/proc/{pid}/status")
-    if not status.exists():
-        return psutil.Process(pid).memory_info().rss
-    return 1024 * int(status.read_text().partition("VmHWM:")[2].split()[0])

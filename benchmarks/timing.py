@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
@@ -26,6 +27,19 @@ def seconds(work: Callable[[], object], repeats: int = 9, warm: bool = True) -> 
         work()
         times.append(time.perf_counter() - start)
     return float(np.median(times))
+
+
+def peak_memory(pid: int | str = "self") -> int:
+    """Bytes, on Linux."""
+    return 1024 * int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0])
+
+
+def measured(work: Callable[[], object], pid: int | str = "self") -> tuple[float, int]:
+    """One run's seconds, and the process's peak memory meanwhile."""
+    Path(f"/proc/{pid}/clear_refs").write_text("5")
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start, peak_memory(pid)
 
 
 def span(duration: float) -> str:

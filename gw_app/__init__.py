@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from gw_app.notebook import show
     from gw_app.structure.feature import Feature
     from gw_app.tables.lags import lagged
+    from gw_app.tables.opening import open_table
     from gw_app.tables.readers import read_table
     from gw_app.tables.recipe import prepare
     from gw_app.tables.samples import sample
@@ -22,6 +23,7 @@ __all__ = [
     "Reading",
     "Window",
     "lagged",
+    "open_table",
     "prepare",
     "read_table",
     "sample",
@@ -36,6 +38,7 @@ _HOMES = {
     "Reading": "estimator.reading",
     "Window": "estimator.window",
     "lagged": "tables.lags",
+    "open_table": "tables.opening",
     "prepare": "tables.recipe",
     "sample": "tables.samples",
     "show": "notebook",

@@ -40,6 +40,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     serve.add_argument("--port", type=int, help="default: 8050, or a free port if that one is taken")
     serve.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    serve.add_argument("--scheduler", metavar="ADDRESS", help="a Dask cluster that reads Parquet too large for memory")
     serve.set_defaults(run=_serve)
 
     for name, finds, run in [
@@ -85,12 +86,17 @@ def _add_table_options(command: argparse.ArgumentParser) -> None:
 
 def _open(options: argparse.Namespace) -> "Explorer":
     from gw_app.explorer import Explorer
-    from gw_app.tables.readers import read_table
+    from gw_app.tables.opening import open_table
 
-    table = read_table(options.file, options.sheet, decimal=options.decimal)
-    columns = options.columns and [
-        name for given in options.columns for name in ([given] if given in table.columns else given.split(",")) if name
-    ]
+    def chosen(names: Sequence[str]) -> list[str]:
+        parts = ([given] if given in names else given.split(",") for given in options.columns)
+        return [name for part in parts for name in part if name]
+
+    def needed(names: Sequence[str]) -> Sequence[str]:
+        return [*chosen(names), *filter(None, [options.label, options.id])] if options.columns else names
+
+    table = open_table(options.file, needed, sheet=options.sheet, decimal=options.decimal)
+    columns = options.columns and chosen(list(map(str, table.columns)))
     explorer = Explorer(table, columns, options.label, options.id, options.seed)
     for note in explorer.notes:
         print(note, file=sys.stderr)
@@ -163,4 +169,4 @@ def _reset(options: argparse.Namespace) -> None:
 def _serve(options: argparse.Namespace) -> None:
     from gw_app.web.server import serve
 
-    serve(options.file, options.host, options.port, open_browser=not options.no_browser)
+    serve(options.file, options.host, options.port, not options.no_browser, options.scheduler)

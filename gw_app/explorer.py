@@ -1,17 +1,15 @@
 """The one front door: the page, the command line and Python all come through here."""
 
-import os
 from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property, lru_cache
-from typing import TypeAlias
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gw_app.arrays import Floats, Ints
 from gw_app.errors import InputError
 from gw_app.estimator.compare import Comparison, Share
+from gw_app.estimator.plane import Plane, PlaneView, view_and_sum, view_plane
 from gw_app.estimator.reading import Reading, read
 from gw_app.estimator.rows import Rows
 from gw_app.estimator.sizing import window_holding
@@ -29,24 +27,27 @@ from gw_app.structure.clustering import check_groups
 from gw_app.structure.describe import describe_survey
 from gw_app.structure.feature import Feature
 from gw_app.structure.fine import FineStructure, fine_structure
+from gw_app.structure.members import Membership
 from gw_app.structure.stability import Stability, stability
 from gw_app.structure.strays import strangeness
 from gw_app.structure.study import Study
 from gw_app.structure.survey import survey
 from gw_app.structure.trace import trace
-from gw_app.tables.codes import without_codes
-from gw_app.tables.labels import Groups, could_be_label
-from gw_app.tables.readers import read_table
-from gw_app.tables.selection import find_column, select
+from gw_app.tables.blocks import BlockTable, in_memory
+from gw_app.tables.in_use import BlocksInUse, InUse
+from gw_app.tables.labels import Groups, could_be_label, rows_of_group
+from gw_app.tables.opening import Table, as_table
+from gw_app.tables.selection import column_name, find_column, select
 
 FEWEST_IN_CLASS = 10
-Table: TypeAlias = pd.DataFrame | ArrayLike | os.PathLike[str]
+FRAME_WORK = 10**8  # rows × columns × (columns + 25) that take about 3 ms of a frame, on two cores
+FEWEST_THINNED = 5000
 
 
 class Explorer:
     """A table, ready to be looked at through windows.
 
-    `table` is a DataFrame, a 2-D array or a file's path. `columns` defaults to every usable
+    `table` is a DataFrame, a Dask frame, a 2-D array or a file's path. `columns` defaults to every usable
     numeric column. `label` names a column of groups, and `id` one that identifies rows.
 
     >>> rows = np.random.default_rng(0).normal([5, 0], [1, 20], (2000, 2))
@@ -63,28 +64,60 @@ class Explorer:
         id: Hashable | None = None,
         seed: int = 0,
     ) -> None:
-        self.table = _as_frame(table)
-        if "codes" not in self.table.attrs and not self.table.columns.has_duplicates:
-            self.table = without_codes(self.table, {})
+        wanted = None if columns is None else [columns] if isinstance(columns, str) else list(columns)
+        source = as_table(
+            table, lambda names: [*wanted, *(n for n in (label, id) if n is not None)] if wanted else names
+        )
+        self.table = in_memory(source)
         self.label, self.id = (None if name is None else find_column(self.table, name) for name in (label, id))
         self.seed = seed
-        wanted = [columns] if isinstance(columns, str) else columns
         selection = select(self.table, wanted, [name for name in (self.label, self.id) if name is not None])
         self.columns = selection.columns
-        names = [f"column {name}" if isinstance(name, int) else str(name) for name in self.columns]
-        self.rows = Rows(selection.values, names)
-        self.n_rows = self.rows.n
-        self.notes = [*self.table.attrs.get("notes", []), *selection.notes, *_rank_notes(self.rows)]
-        self._complete = selection.complete
-        self.sums = SumsCache(self.rows)
+        rows = Rows(selection.values, [column_name(name) for name in self.columns])
+        positions = rows.order
+        if rows.n < len(self.table):
+            positions = np.flatnonzero(selection.complete)[slice(None) if positions is None else positions]
+        held = InUse(self.table, rows, positions)
+        self.notes = [*self.table.attrs.get("notes", []), *selection.notes]
+        if isinstance(source, BlockTable):
+            self._use(held, blocks := BlocksInUse(source, self.columns, rows))
+            rows.total = self.n_rows
+            self.notes += blocks.notes + _sample_notes(rows)
+        else:
+            self._use(held, held)
+            self.notes += selection.row_notes
+        self.notes += _rank_notes(rows)
+
+    def _use(self, held: InUse, whole: InUse | BlocksInUse) -> None:
+        """`held` is in memory, and `whole` is all rows. They differ only for a table in blocks."""
+        self.held, self.whole = held, whole
+        self.rows, self.n_rows = held.rows, whole.rows.n
+        self.sums = SumsCache(whole.rows)
         self._surveyed: list[Feature] | None = None
         self._components: dict[Hashable, Components] = {}
         self._readings = _recent_readings(self.rows, self.sums)
 
+    @property
+    def in_blocks(self) -> bool:
+        """Whether the table is outside memory. Then `table` is a random sample of it."""
+        return self.whole is not self.held
+
+    @cached_property
+    def thinned(self) -> "Explorer | None":
+        """A random sample of the rows, few enough for a window to follow the mouse. None if all of them are."""
+        count = max(FEWEST_THINNED, int(FRAME_WORK / (self.rows.p * (self.rows.p + 25))))
+        if self.rows.n < 3 * count and not self.in_blocks:
+            return None
+        few, some = object.__new__(Explorer), self.rows.lottery_draw(count)
+        vars(few).update({name: getattr(self, name) for name in ("table", "columns", "label", "id", "seed", "notes")})
+        few._use(held := self.held.subset(some), held)
+        few.labels = {name: Groups(groups.names, groups.codes[some]) for name, groups in self.labels.items()}
+        return few
+
     @one_blas_thread()
     def window_at(self, center: ArrayLike, n_eff: float = 200) -> Window:
         """A window at `center` that holds this effective number of rows, equally wide in each column's spread."""
-        return window_holding(self.rows, self._own(Window(center, np.inf)).center, n_eff)
+        return window_holding(self.whole.rows, self._own(Window(center, np.inf)).center, n_eff)
 
     @one_blas_thread()
     def read(self, window: Window) -> Reading:
@@ -92,11 +125,19 @@ class Explorer:
         return self._readings(self._own(window))
 
     @one_blas_thread()
-    def weights(self, window: Window) -> pd.Series:
-        """w(x) for each row of the table. Rows that were left out have NaN."""
-        exponent = self.rows.squared_distances(self._own(window))
-        exponent *= -0.5
-        return self._per_row(np.exp(exponent, out=exponent), "weight")
+    def view_plane(self, plane: Plane, slab: Window, window: Window) -> PlaneView:
+        """The rows on a plane. The same pass sums `window`, so that reading it needs no other."""
+        if self.sums.known(window):
+            return view_plane(self.whole.rows, plane, slab)
+        seen, sums = view_and_sum(self.whole.rows, plane, slab, window)
+        self.sums.keep(sums)
+        return seen
+
+    @one_blas_thread()
+    def weights(self, window: Window, lazy: bool = False) -> pd.Series:
+        """w(x) for each row of the table, or NaN if it was left out. With `lazy`, as a Dask Series."""
+        self.whole.rows.check(window := self._own(window))
+        return self.whole.series(partial(Rows.weights, window=window), "weight", self.id, lazy)
 
     @one_blas_thread()
     def climb(self, window: Window, progress: Progress = silent) -> Feature:
@@ -135,9 +176,9 @@ class Explorer:
     def makeup(self, feature: Feature, label: Hashable | None = None) -> pd.DataFrame:
         """How many of a feature's rows each group holds, and what share that is of the feature and of the group."""
         groups = self.groups(label)
-        rows = np.bincount(groups.codes, self.members(feature).to_numpy()[self._complete], len(groups.names))
+        rows = np.bincount(groups.codes, self._membership(feature).of_all(self.rows), len(groups.names))
         shares = {
-            "rows": rows,
+            "rows": rows * self.n_rows / self.rows.n,
             "of feature": rows / max(rows.sum(), 1e-300),
             "of group": rows / groups.sizes,
         }
@@ -190,7 +231,7 @@ class Explorer:
         """
         if not isinstance(components, int | np.integer) or components < 1:
             raise InputError("The number of components must be a whole number, 1 or more.")
-        positions, basis = np.arange(self.n_rows), self.components(label).overall
+        positions, basis = np.arange(self.rows.n), self.components(label).overall
         if group is not None:
             groups = self.groups(label)
             code = groups.code_of(group)
@@ -223,9 +264,9 @@ class Explorer:
         return next((name for name in self.labels if name not in self.rows.names), "")
 
     @one_blas_thread()
-    def strangeness(self) -> pd.Series:
+    def strangeness(self, lazy: bool = False) -> pd.Series:
         """How far each row lies from all structure: the log of a typical row's density over its own."""
-        return self._per_row(strangeness(self.study), "strangeness")
+        return self.whole.series(strangeness(self.study), "strangeness", self.id, lazy)
 
     def compare(self, what: Window | Feature, other: "Explorer | Table") -> Comparison:
         """The same window on these rows and on `other`'s. A feature's mass is counted by its members on each."""
@@ -237,25 +278,33 @@ class Explorer:
         window, masses = what.window if isinstance(what, Feature) else what, None
         if isinstance(what, Feature) and what.membership is not None:
             masses = (
-                Share.of_members(self.members(what).dropna().to_numpy()),
-                Share.of_members(other.members(what).dropna().to_numpy()),
+                Share.of_members(self._membership(what).of_all(self.rows)),
+                Share.of_members(other._membership(what).of_all(other.rows)),
             )
         return Comparison.of(self.read(window), other.read(window), masses)
 
     def only(self, group: Hashable, label: Hashable | None = None) -> "Explorer":
         """One group's rows, in the same columns."""
-        groups = self.groups(label)
-        return Explorer(
-            self.table[self._complete][groups.codes == groups.code_of(group)], self.columns, id=self.id, seed=self.seed
-        )
+        groups, name = self.groups(label), self.label if label is None else find_column(self.table, label)
+        code = groups.code_of(group)
+        if isinstance(self.whole, BlocksInUse):
+            table = self.whole.table.keeping(
+                partial(rows_of_group, label=name, group=groups.names[code])
+            ).whole_if_it_fits()
+        else:
+            table = self.table.iloc[np.sort(self.held.table_positions(np.flatnonzero(groups.codes == code)))]
+        return Explorer(table, self.columns, id=self.id, seed=self.seed)
 
     def describe(self) -> str:
         """The survey as a short paragraph."""
         return describe_survey(self.rows, self.survey())
 
     @one_blas_thread()
-    def members(self, feature: Feature) -> pd.Series:
-        """Each row's probability of belonging to a peak, bar or sheet. Rows that were left out have NaN."""
+    def members(self, feature: Feature, lazy: bool = False) -> pd.Series:
+        """Each row's probability of belonging to a peak, bar or sheet, in the form that `weights` has."""
+        return self.whole.series(self._membership(feature).of_all, "member", self.id, lazy)
+
+    def _membership(self, feature: Feature) -> Membership:
         if not isinstance(feature, Feature):
             raise InputError(f"This needs one Feature, such as survey()[0], not a {type(feature).__name__}.")
         if feature.membership is None:
@@ -264,26 +313,18 @@ class Explorer:
             )
         if feature.membership.space.rows.names != self.rows.names:
             raise InputError("This feature was found in other columns than the ones in use here.")
-        return self._per_row(feature.membership.of_all(self.rows), "member")
+        return feature.membership
 
     @cached_property
     def study(self) -> Study:
-        return Study(self.rows, self.seed)
+        return Study(self.rows, self.seed, self.whole.rest if isinstance(self.whole, BlocksInUse) else None)
 
     @cached_property
     def labels(self) -> dict[str, Groups]:
         """The groups of `label`, and of each other column that could be one, over the rows in use."""
         names = [name for name in self.table.columns if name != self.label and could_be_label(self.table[name])]
         names = names if self.label is None else [self.label, *names]
-        return {str(name): Groups.of(self.table[name][self._complete]) for name in names}
-
-    def table_positions(self, positions: Ints) -> Ints:
-        """Where rows in use stand in the whole table."""
-        return positions if self.n_rows == len(self.table) else self._in_use[positions]
-
-    @cached_property
-    def _in_use(self) -> Ints:
-        return np.flatnonzero(self._complete)
+        return {str(name): Groups.of(self.table[name], self.held.positions) for name in names}
 
     def _own(self, window: Window) -> Window:
         """The window, with its columns in this table's order if it names them."""
@@ -292,13 +333,6 @@ class Explorer:
                 f"This needs a Window, such as window_at(center) or feature.window, not a {type(window).__name__}."
             )
         return window.in_order(self.columns)
-
-    def _per_row(self, values: Floats, name: str) -> pd.Series:
-        if self.n_rows < len(self.table):
-            values, in_use = np.full(len(self.table), np.nan), values
-            values[self._complete] = in_use
-        index = self.table.index if self.id is None else pd.Index(self.table[self.id])
-        return pd.Series(values, index, name=name, copy=False)
 
     def __repr__(self) -> str:
         return f"<Explorer of {self.n_rows:,} rows in {listed(self.rows.names)}>"
@@ -309,15 +343,13 @@ def _recent_readings(rows: Rows, sums: SumsCache) -> Callable[[Window], Reading]
     return lru_cache(4)(lambda window: read(rows, sums(window)))
 
 
-def _as_frame(table: Table) -> pd.DataFrame:
-    if isinstance(table, str | os.PathLike):
-        return read_table(table)
-    if isinstance(table, pd.DataFrame):
-        return table.copy(deep=False)  # later edits to the caller's frame do not reach this one
-    try:
-        return pd.DataFrame(table, copy=False)
-    except (TypeError, ValueError):
-        raise InputError("The table must be a DataFrame, a 2-D array or the path of a file.") from None
+def _sample_notes(rows: Rows) -> list[str]:
+    if rows.n == rows.total:
+        return []
+    return [
+        f"The table is read in blocks. Readings, weights and slices in Explore use all {rows.total:,} rows."
+        f" Searches, labels and sections use {rows.n:,} drawn at random, and the rest confirm peaks and holes."
+    ]
 
 
 def _rank_notes(rows: Rows) -> list[str]:

@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from html import escape
 
 from gw_app.errors import InputError
-from gw_app.explorer import Explorer, Table
+from gw_app.explorer import Explorer
 from gw_app.lab.settings import Settings
 from gw_app.lab.workspace import Source, Workspace
 from gw_app.tables.exports import table_bytes
+from gw_app.tables.opening import Table
+from gw_app.tables.selection import column_name
 from gw_app.web.server import listen, start_server
 
 
@@ -30,9 +32,9 @@ def show(table: Table | Explorer, open_browser: bool = True, block: bool | None 
     The table is stored as an upload, so its feature log is there the next time.
     """
     explorer = table if isinstance(table, Explorer) else Explorer(table)
-    frame = explorer.table.set_axis(
-        [f"column {name}" if isinstance(name, int) else str(name) for name in explorer.table.columns], axis=1
-    )
+    if explorer.in_blocks:
+        raise InputError("This table is not in memory. Save it as Parquet, and open that with: gw serve PATH")
+    frame = explorer.table.rename(columns=column_name)
     plain_index = frame.index.name is None and frame.index.equals(frame.reset_index(drop=True).index)
     frame = frame if plain_index else frame.reset_index(drop=frame.index.name in frame.columns)
     workspace = Workspace(Settings.from_environment())

@@ -19,7 +19,8 @@ def test_rows_fade_by_smiths_rule(rng):
 def test_slice_and_projection_are_the_true_densities(rng):
     x = rng.normal(size=(1_000_000, 3))
     x[:, 0] = 0.6 * x[:, 0] + 0.8 * x[:, 2]
-    seen = view_plane(gw.Explorer(x).rows, PLANE, PLANE.slab(gw.Window([0, 0, 1], 0.3), fade=0.5))
+    rows = gw.Explorer(x).rows
+    seen = view_plane(rows, PLANE, PLANE.slab(gw.Window([0, 0, 1], 0.3), fade=0.5))
     across, up = np.meshgrid(seen.slice.x, seen.slice.y)
 
     def bell(value, mean, variance):
@@ -30,4 +31,4 @@ def test_slice_and_projection_are_the_true_densities(rng):
     assert_allclose(seen.slice.values, section, atol=0.08 * section.max())
     assert_allclose(seen.projection.values, bell(across, 0, 1) * bell(up, 0, 1), atol=0.01)
     assert len(seen.positions) <= DRAWN_ROWS + 1
-    assert abs(np.median(x[seen.positions, 2]) - 1) < 0.15
+    assert abs(np.median(rows.take(seen.positions)[:, 2]) - 1) < 0.15

@@ -9,14 +9,28 @@ import math
 from typing import Any
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from gw_app.arrays import Floats, Ints
-from gw_app.estimator.lanes import LANES, LINE, aligned, compiled, float_from_bits, fma, load, prefetch, spread, store
+from gw_app.estimator.lanes import (
+    LANES,
+    LINE,
+    aligned,
+    bit_mask,
+    compiled,
+    float_from_bits,
+    fma,
+    load,
+    prefetch,
+    spread,
+    store,
+)
 
 TILE = 256  # a tile of ten columns stays in the first-level cache
 PITCH = TILE + LINE  # in scratch space: columns a power of two apart would evict each other
 GROUP = 3  # columns multiplied at once: 9 sums and 6 factors fill 16 vector registers
 NEGLIGIBLE = 300.0  # weights below exp(-300) of the heaviest are zero, which avoids denormals
+FAINTEST = 1e-140  # no row with a lower sampling key is drawn
 
 
 @compiled
@@ -41,11 +55,14 @@ def center_tile(tiles: Floats, t: int, anchor: Floats, offsets: Floats) -> None:
 
 
 @compiled
-def _map_pair(offsets: Floats, affine: Floats, j: int, first: int, stop: int, i: int) -> Any:
+def _map_pair(
+    offsets: Floats, affine: Floats, j: int, first: int, stop: int, i: int, tiles: Floats, ahead: int, pace: int
+) -> Any:
     """Rows j and j + 1 of an affine map, whose last column is its shift, for four vectors of rows."""
     u0 = u1 = u2 = u3 = spread(affine[j, -1])
     v0 = v1 = v2 = v3 = spread(affine[j + 1, -1])
     for k in range(first, stop):
+        prefetch(tiles, ahead + (k - first) * pace)
         a, b, at = spread(affine[j, k]), spread(affine[j + 1, k]), k * PITCH + i
         x0, x1 = load(offsets, at), load(offsets, at + LANES)
         x2, x3 = load(offsets, at + 2 * LANES), load(offsets, at + 3 * LANES)
@@ -55,22 +72,35 @@ def _map_pair(offsets: Floats, affine: Floats, j: int, first: int, stop: int, i:
 
 
 @compiled
-def tile_distances(offsets: Floats, root: Floats, spans: Ints, tiles: Floats, t: int, n_rows: int, out: Floats) -> None:
-    """out = |root(offsets)|², and infinity past the last row. Fetches the next tile meanwhile."""
-    p = tiles.shape[1]
+def tile_distances(
+    offsets: Floats, root: Floats, spans: Ints, n_rows: int, out: Floats, tiles: Floats, ahead: int, pace: int
+) -> int:
+    """out = |root(offsets)|², and infinity past `n_rows`.
+
+    Meanwhile it fetches `tiles` from `ahead` on, `pace` values per step, and returns how far it came.
+    Fetched in one burst, the next tile would stall the arithmetic.
+    """
     for i in range(0, TILE, 4 * LANES):
         s0 = s1 = s2 = s3 = spread(0.0)
-        ahead = ((t + 1) * TILE + i) * p
-        for line in range(0, 4 * LANES * p, LINE):
-            prefetch(tiles, ahead + line)
         for pair in range(len(spans)):
-            u, v = _map_pair(offsets, root, 2 * pair, spans[pair, 0], spans[pair, 1], i)
+            u, v = _map_pair(offsets, root, 2 * pair, spans[pair, 0], spans[pair, 1], i, tiles, ahead, pace)
+            ahead += (spans[pair, 1] - spans[pair, 0]) * pace
             s0, s1 = fma(u[0], u[0], fma(v[0], v[0], s0)), fma(u[1], u[1], fma(v[1], v[1], s1))
             s2, s3 = fma(u[2], u[2], fma(v[2], v[2], s2)), fma(u[3], u[3], fma(v[3], v[3], s3))
         for n, total in enumerate((s0, s1, s2, s3)):
             store(out, i + n * LANES, total)
-    for i in range(n_rows - t * TILE, TILE):
+    for i in range(n_rows, TILE):
         out[i] = np.inf
+    return ahead
+
+
+@compiled
+def _pace(p: int, spans: Ints, other_steps: int) -> int:
+    """The pace that spreads the fetching of one tile over the work on another."""
+    steps = other_steps + 1
+    for pair in range(len(spans)):
+        steps += (spans[pair, 1] - spans[pair, 0]) * (TILE // (4 * LANES))
+    return min(LINE, p * TILE // steps + 1)
 
 
 @compiled
@@ -80,7 +110,7 @@ def padded(p: int) -> int:
 
 
 @compiled
-def add_weighted(values: Floats, roots: Floats, p: int, sums: Floats) -> None:
+def add_weighted(values: Floats, roots: Floats, p: int, sums: Floats, tiles: Floats, ahead: int, pace: int) -> None:
     """Add the products of (values, 1), weighted by roots², to `sums`: one sum per lane. Overwrites `values`."""
     size, zero, one = padded(p), spread(0.0), spread(1.0)
     for i in range(0, TILE, LANES):
@@ -92,12 +122,15 @@ def add_weighted(values: Floats, roots: Floats, p: int, sums: Floats) -> None:
         for k in range(j, size, GROUP):
             s00 = s01 = s02 = s10 = s11 = s12 = s20 = s21 = s22 = spread(0.0)
             for i in range(0, TILE, LANES):
-                left, right = j * PITCH + i, k * PITCH + i
+                prefetch(tiles, ahead)
+                left, right, ahead = j * PITCH + i, k * PITCH + i, ahead + pace
                 a0, a1, a2 = load(values, left), load(values, left + PITCH), load(values, left + 2 * PITCH)
-                b0, b1, b2 = load(values, right), load(values, right + PITCH), load(values, right + 2 * PITCH)
+                b0, b1, b2 = a0, a1, a2
+                if j < k:  # on the diagonal, symmetry gives these three
+                    b0, b1, b2 = load(values, right), load(values, right + PITCH), load(values, right + 2 * PITCH)
+                    s10, s20, s21 = fma(a1, b0, s10), fma(a2, b0, s20), fma(a2, b1, s21)
                 s00, s01, s02 = fma(a0, b0, s00), fma(a0, b1, s01), fma(a0, b2, s02)
-                s10, s11, s12 = fma(a1, b0, s10), fma(a1, b1, s11), fma(a1, b2, s12)
-                s20, s21, s22 = fma(a2, b0, s20), fma(a2, b1, s21), fma(a2, b2, s22)
+                s11, s12, s22 = fma(a1, b1, s11), fma(a1, b2, s12), fma(a2, b2, s22)
             for n, total in enumerate((s00, s01, s02, s10, s11, s12, s20, s21, s22)):
                 at = ((j + n // GROUP) * size + k + n % GROUP) * LANES
                 store(sums, at, fma(total, one, load(sums, at)))
@@ -121,9 +154,8 @@ def _least(values: Floats, bound: float) -> float:
     below = 0
     for i in range(TILE):
         below += values[i] < bound
-    if below:
-        for i in range(TILE):
-            bound = min(bound, values[i])
+    for i in range(TILE if below else 0):
+        bound = min(bound, values[i])
     return bound
 
 
@@ -134,27 +166,22 @@ def lottery(row: int) -> float:
 
 
 @compiled
-def lottery_winners(n_rows: int, share: float) -> Ints:
-    return np.array([row for row in range(n_rows) if lottery(row) < share])
+def gather(tiles: Floats, positions: Ints, columns: Floats) -> None:
+    """Copy the rows at these positions into `columns`."""
+    p = len(columns)
+    for n in range(len(positions)):
+        coming = positions[min(n + 8, len(positions) - 1)]
+        for j in range(p):
+            prefetch(tiles, (coming // TILE * p + j) * TILE + coming % TILE)
+            columns[j, n] = tiles[positions[n] // TILE, j, positions[n] % TILE]
 
 
 @compiled
-def gather(tiles: Floats, positions: Ints) -> Floats:
-    """The rows at these positions, shape (positions, columns)."""
-    columns = np.empty((tiles.shape[1], len(positions)))
-    for j in range(len(columns)):
-        for n, position in enumerate(positions):
-            columns[j, n] = tiles[position // TILE, j, position % TILE]
-    return columns.T
-
-
-@compiled
-def _keep_best(keys: Floats, drawn: Ints, count: int, wanted: int) -> tuple[int, float]:
+def _keep_best(keys: Floats, drawn: Ints, count: int, wanted: int, low: float) -> tuple[int, float]:
     """Drop low keys until not many more than `wanted` remain. Returns their number and the cut."""
-    low, high = keys[:count].min(), keys[:count].max()
-    cut = low
-    for _ in range(64):
-        cut = (low + high) / 2
+    cut, high = low, 2.0**33  # a weight is at most 1, and a lottery number at least 2⁻³²
+    for attempt in range(64):
+        cut = 1.9 * low if attempt == 0 else math.sqrt(low) * math.sqrt(high)  # evenly weighted rows need no more
         above = 0
         for i in range(count):
             above += keys[i] > cut
@@ -175,103 +202,113 @@ def _keep_best(keys: Floats, drawn: Ints, count: int, wanted: int) -> tuple[int,
 
 @compiled
 def _draw(
-    weights: Floats, log_unit: float, first_row: int, flags: Ints, keys: Floats, drawn: Ints, count: int, cut: float
+    weights: Floats, first: int, flags: Ints, keys: Floats, drawn: Ints, count: int, cut: float
 ) -> tuple[int, float]:
-    """Priority sampling: remember the rows with the highest log(weight / lottery number)."""
-    bar = math.exp(min(cut - log_unit, NEGLIGIBLE))
+    """Priority sampling: remember the rows with the highest weight / lottery number."""
     for i in range(TILE):
-        flags[i] = weights[i] > bar * lottery(first_row + i)
-    hits, eights = count, flags.view(np.uint64)
-    for eight in range(TILE // 8):
-        if eights[eight]:
-            for i in range(8 * eight, 8 * eight + 8):
-                drawn[hits] = i
-                hits += flags[i]
-    for n in range(count, hits):
-        i = drawn[n]
-        keys[n], drawn[n] = math.log(weights[i] / lottery(first_row + i)) + log_unit, first_row + i
-    if hits + TILE >= len(keys):
-        return _keep_best(keys, drawn, hits, (len(keys) - TILE) // 2)
-    return hits, cut
+        flags[i] = weights[i] > cut * lottery(first + i)
+    for word in range(0, TILE, 64):
+        hits = bit_mask(flags, word)
+        while hits:
+            i, hits = word + trailing_zeros(hits), hits & (hits - 1)
+            keys[count], drawn[count] = weights[i] / lottery(first + i), first + i
+            count += 1
+    if count + TILE >= len(keys):
+        return _keep_best(keys, drawn, count, (len(keys) - TILE) // 2, cut)
+    return count, cut
 
 
 @compiled
 def block_sums(
-    tiles: Floats, start: int, stop: int, n_rows: int, anchor: Floats, root: Floats, spans: Ints, sample_size: int
-) -> tuple[float, Floats, float, Floats, Ints]:
-    """The weighted sums over tiles start to stop, with weights relative to the nearest row's.
+    tiles: Floats,
+    which: Ints,
+    n_rows: int,
+    anchor: Floats,
+    root: Floats,
+    spans: Ints,
+    first: int,
+    keys: Floats,
+    drawn: Ints,
+) -> tuple[float, Floats, float, int]:
+    """The weighted sums over these tiles, with weights relative to the nearest row's.
 
-    Returns the nearest row's squared distance, the products of
-    (x - anchor, 1) with itself, the sum of squared weights, and a sample's keys and positions.
+    Returns the nearest row's squared distance, the products of (x - anchor, 1) with itself, the sum of
+    squared weights, and how many rows were sampled into `keys` and `drawn`. Rows are numbered from `first`.
     """
     p = len(anchor)
     offsets, sums = aligned(padded(p) * PITCH), aligned(padded(p) ** 2 * LANES)
-    squared, roots, weights = aligned(TILE), aligned(TILE), aligned(TILE)
-    flags = np.empty(TILE, np.uint8)
-    keys, drawn = np.empty(2 * sample_size + TILE), np.empty(2 * sample_size + TILE, np.int64)
-    nearest, squares, count, cut = 1e300, 0.0, 0, -np.inf
-    for t in range(start, stop):
+    squared, roots, weights, flags = aligned(TILE), aligned(TILE), aligned(TILE), np.empty(TILE, np.uint8)
+    pace = _pace(p, spans, padded(p) * (padded(p) + GROUP) // (2 * GROUP**2) * (TILE // LANES))
+    nearest, squares, count, cut = 1e300, 0.0, 0, FAINTEST
+    for n, t in enumerate(which):
         center_tile(tiles, t, anchor, offsets)
-        tile_distances(offsets, root, spans, tiles, t, n_rows, squared)
+        ahead = which[min(n + 1, len(which) - 1)] * p * TILE
+        ahead = tile_distances(offsets, root, spans, n_rows - t * TILE, squared, tiles, ahead, pace)
         least = _least(squared, nearest)
         if least < nearest:
             shrink = decay((nearest - least) / 2)
             for i in range(len(sums)):
                 sums[i] *= shrink
-            nearest, squares = least, squares * shrink**2
+            for i in range(count):
+                keys[i] = max(keys[i] * shrink, FAINTEST)
+            nearest, squares, cut = least, squares * shrink**2, max(cut * shrink, FAINTEST)
         for i in range(TILE):
             roots[i] = decay((squared[i] - nearest) / 4)
             weights[i] = roots[i] ** 2
             squares += weights[i] ** 2
-        add_weighted(offsets, roots, p, sums)
-        if sample_size:
-            count, cut = _draw(weights, -nearest / 2, t * TILE, flags, keys, drawn, count, cut)
-    return nearest, products_from(sums, p), squares, keys[:count], drawn[:count]
+        add_weighted(offsets, roots, p, sums, tiles, ahead, pace)
+        if len(keys) > TILE:
+            count, cut = _draw(weights, first + t * TILE, flags, keys, drawn, count, cut)
+    return nearest, products_from(sums, p), squares, count
 
 
 @compiled
 def block_distances(
-    tiles: Floats, start: int, stop: int, n_rows: int, anchor: Floats, root: Floats, spans: Ints, out: Floats
+    tiles: Floats, which: Ints, n_rows: int, anchor: Floats, root: Floats, spans: Ints, out: Floats
 ) -> None:
     """Each row's squared distance in window widths, into out[tile]."""
-    offsets = aligned(len(anchor) * PITCH)
-    for t in range(start, stop):
+    p = len(anchor)
+    offsets, pace = aligned(p * PITCH), _pace(p, spans, 0)
+    for t in which:
         center_tile(tiles, t, anchor, offsets)
-        tile_distances(offsets, root, spans, tiles, t, n_rows, out[t])
+        tile_distances(offsets, root, spans, n_rows - t * TILE, out[t], tiles, (t + 1) * p * TILE, pace)
 
 
 @compiled
 def block_plane(
     tiles: Floats,
-    start: int,
-    stop: int,
+    which: Ints,
     n_rows: int,
     anchor: Floats,
     root: Floats,
     spans: Ints,
+    first: int,
+    keys: Floats,
+    drawn: Ints,
     to_cell: Floats,
     cells: int,
     margin: int,
-    sample_size: int,
-) -> tuple[Floats, Floats, Ints]:
-    """Bin rows on a plane, weighted by their distance from it and unweighted, and sample them.
+    bins: Floats,
+) -> int:
+    """Add rows to `bins`, of shape (cells², 2): weighted by their distance from a plane, and unweighted.
 
-    Returns bins of shape (cells², 2) and the sample, which leaves out the grid's margin.
+    Samples them as `block_sums` does, but not in the grid's margin.
     """
-    offsets, xs, ys = aligned(len(anchor) * PITCH), aligned(TILE), aligned(TILE)
+    p = len(anchor)
+    offsets, xs, ys = aligned(p * PITCH), aligned(TILE), aligned(TILE)
     squared, weights, inner, cell = aligned(TILE), aligned(TILE), aligned(TILE), np.empty(TILE, np.uint32)
-    flags = np.empty(TILE, np.uint8)
-    keys, drawn = np.empty(2 * sample_size + TILE), np.empty(2 * sample_size + TILE, np.int64)
-    outside = cells * cells
-    bins, count, cut = np.zeros((outside, 2)), 0, -np.inf
-    for t in range(start, stop):
+    flags, pace = np.empty(TILE, np.uint8), _pace(p, spans, p * TILE // (4 * LANES))
+    outside, count, cut = cells * cells, 0, FAINTEST
+    for n, t in enumerate(which):
         center_tile(tiles, t, anchor, offsets)
-        tile_distances(offsets, root, spans, tiles, t, n_rows, squared)
+        ahead = which[min(n + 1, len(which) - 1)] * p * TILE
+        ahead = tile_distances(offsets, root, spans, n_rows - t * TILE, squared, tiles, ahead, pace)
         for i in range(0, TILE, 4 * LANES):
-            u, v = _map_pair(offsets, to_cell, 0, 0, len(anchor), i)
-            for n in range(4):
-                store(xs, i + n * LANES, u[n])
-                store(ys, i + n * LANES, v[n])
+            u, v = _map_pair(offsets, to_cell, 0, 0, p, i, tiles, ahead, pace)
+            ahead += p * pace
+            for lane in range(4):
+                store(xs, i + lane * LANES, u[lane])
+                store(ys, i + lane * LANES, v[lane])
         for i in range(TILE):
             weights[i] = decay(squared[i] / 2)
         for i in range(TILE):
@@ -282,5 +319,5 @@ def block_plane(
             if cell[i] < outside:
                 bins[cell[i], 0] += weights[i]
                 bins[cell[i], 1] += 1.0
-        count, cut = _draw(inner, 0.0, t * TILE, flags, keys, drawn, count, cut)
-    return bins, keys[:count], drawn[:count]
+        count, cut = _draw(inner, first + t * TILE, flags, keys, drawn, count, cut)
+    return count

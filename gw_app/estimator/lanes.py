@@ -111,6 +111,16 @@ def _bits_of(_: Any, _value: Any) -> Any:
     return types.int64(types.float64), generate
 
 
+@intrinsic
+def _bit_mask(_: Any, array: Any, _index: Any) -> Any:
+    def generate(context: Any, builder: Any, *call: Any) -> Any:
+        kind = ir.VectorType(ir.IntType(8), 64)
+        flags = builder.load(builder.bitcast(_address(context, builder, *call), kind.as_pointer()), align=1)
+        return builder.bitcast(builder.icmp_unsigned("!=", flags, kind(None)), ir.IntType(64))
+
+    return types.int64(array, types.intp), generate
+
+
 # Compiled code calls these without their first argument, which a type checker cannot know.
 load: Any = _load  # (array, flat index) -> vector
 store: Any = _store  # (array, flat index, vector)
@@ -119,6 +129,7 @@ spread: Any = _spread  # (number) -> vector
 fma: Any = _fma  # (a, b, c) -> a * b + c
 float_from_bits: Any = _float_from_bits
 bits_of: Any = _bits_of
+bit_mask: Any = _bit_mask  # (bytes, index) -> a bit for each of the next 64 that is not zero
 
 
 @compiled

@@ -131,21 +131,21 @@ def _cross_sections(influence: Influence, concentrated: Flags, log_theta: Floats
     edge, maybe_edge, flat_top = np.zeros((3, len(log_theta)), bool)
     if not concentrated.any():
         return edge, maybe_edge, flat_top
-    y, logs, drift = influence.y[:, concentrated], log_theta[concentrated], influence.fit.drift[concentrated]
+    y, logs, drift = influence.y.T[concentrated].T, log_theta[concentrated], influence.fit.drift[concentrated]
     alike = (np.abs(logs[:, None] - logs) < np.log(2)).astype(float)
-    y2, count = y**2, alike.sum(0)
-    radius2 = y2 @ alike
+    count, radius2 = alike.sum(0), (alike @ influence.y2.T[concentrated]).T
 
-    skew, skew_se = influence.mean_and_error(y * (radius2 - count - 2))
-    own_skew, own_skew_se = influence.mean_and_error(y * (y2 - 3))
+    skew, skew_se = influence.mean_and_error(y, radius2, count + 2)
+    own_skew, own_skew_se = (moment[concentrated] for moment in influence.skew)
     cut_like = np.abs(logs - np.log(np.interp(np.abs(drift), _EDGE_DRIFT, _EDGE_THETA))) < MOST_FLAT
     edge[concentrated] = cut_like & (own_skew * np.sign(drift) > np.maximum(LEAST_EDGE_SKEW, 3 * own_skew_se))
     edge |= _stops_abruptly(influence, concentrated)
     halfway = np.interp(np.abs(drift), _EDGE_DRIFT, _EDGE_SKEW) / 2
     maybe_edge[concentrated] = cut_like & (skew * np.sign(drift) > np.maximum(halfway, skew_se))
 
-    own, own_se = influence.mean_and_error(y2 * (y2 - 6) + 3)
-    pooled, pooled_se = influence.mean_and_error(radius2 * (radius2 - 2 * count - 4) / count + count + 2)
+    own, own_se = (moment[concentrated] for moment in influence.kurtosis)
+    pooled, pooled_se = influence.mean_and_error(radius2, radius2, 2 * count + 4)
+    pooled, pooled_se = pooled / count + count + 2, pooled_se / count
     own_se = np.maximum(own_se, np.sqrt(LEVEL_KURTOSIS_VARIANCE / influence.fit.sums.n_eff))
     pooled += 2 * (count + 2) / (influence.fit.sums.n_eff + 1)  # Mardia's correction for few rows
     flat_top[concentrated] = (own + 3 * own_se < -LEAST_FLAT_TOP) | (
@@ -164,8 +164,6 @@ def _stops_abruptly(influence: Influence, concentrated: Flags) -> Flags:
     lengths = np.linalg.norm(fit.directions, axis=1)
     looks = np.vstack([np.eye(len(concentrated)), fit.directions[lengths > 0] / lengths[lengths > 0, None]])
     looks = looks[(looks**2 @ concentrated > 0.6) & (looks**2 @ fit.theta > THIN)]
-    y = influence.y @ looks.T
-    skew, skew_se = influence.mean_and_error(y * (y * y - 3))
-    beyond = influence.weights @ (y * np.sign(skew) < -WALL_DISTANCE)
+    skew, skew_se, beyond = influence.skews(looks, WALL_DISTANCE)
     walls = looks[(np.abs(skew) > np.maximum(LEAST_EDGE_SKEW, 3 * skew_se)) & (beyond < WALL_LEAK)]
     return np.isin(np.arange(len(concentrated)), np.abs(walls * concentrated).argmax(1))

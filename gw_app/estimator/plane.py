@@ -1,6 +1,9 @@
 """The rows as seen on a plane: a faded scatter, a slice and a projection, from one pass."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -8,10 +11,12 @@ from gw_app.arrays import Floats, Ints
 from gw_app.estimator import kernels
 from gw_app.estimator.grid import GRID_SIZE, Grid, bells, cell_centers
 from gw_app.estimator.rows import Rows
-from gw_app.estimator.sums import Sample
+from gw_app.estimator.sampling import Sample, Urn
+from gw_app.estimator.sums import SAMPLE_SIZE, PartialSums, Summing, WeightedSums
 from gw_app.estimator.window import Window
 
 MARGIN = 16  # cells binned beyond each side, so that rows just outside still count
+CELLS = GRID_SIZE + 2 * MARGIN
 BLUR_RANGE = (1.5, 5.0)  # in cells: wide enough to hide the binning, and a third of the margin
 SMOOTHING = 0.4  # of Scott's rule, which assumes one bell and would blur what users look for
 DRAWN_ROWS = 5000
@@ -61,21 +66,59 @@ def data_box(rows: Rows, coordinates: Floats, including: Floats) -> Floats:
     return np.column_stack([low, high])
 
 
+Binned = tuple[Floats, Sample]
+
+
+class Binning:
+    """The pass for one plane's pictures."""
+
+    def __init__(self, rows: Rows, plane: Plane, slab: Window) -> None:
+        rows.check(slab)
+        self._plane, self._slab, self._anchor, self._n_rows = plane, slab, rows.anchor(slab), rows.n
+        self._slopes = GRID_SIZE * plane.coordinates / plane.span[:, None]
+        self._anchor_cell = MARGIN + GRID_SIZE * plane.place(self._anchor)
+
+    def __call__(self, block: Rows) -> Binned:
+        to_cell = np.ascontiguousarray(np.column_stack([self._slopes, self._anchor_cell]))
+
+        def work(*start: Any) -> tuple[Floats, tuple[Floats, Ints]]:
+            urn, bins = Urn(DRAWN_ROWS), np.zeros((CELLS**2, 2))
+            count = kernels.block_plane(*start, block.first, urn.keys, urn.drawn, to_cell, CELLS, MARGIN, bins)
+            return bins, urn.contents(count)
+
+        low, high = -1 - self._anchor_cell, CELLS + 1 - self._anchor_cell
+        in_view = None if block.boxes is None else block.boxes.meeting(self._anchor, self._slopes, low, high)
+        bins, draws = zip(*block.run(work, self._slab, self._anchor, in_view), strict=True)
+        return reduce(np.add, bins), Sample.of(block, draws, DRAWN_ROWS)
+
+    @staticmethod
+    def merged(parts: Sequence[Binned]) -> Binned:
+        bins, samples = zip(*parts, strict=True)
+        return reduce(np.add, bins), Sample.merged(samples)
+
+    def result(self, found: Binned) -> PlaneView:
+        plane, bins, sample = self._plane, found[0].reshape(CELLS, CELLS, 2), found[1]
+        log_weights = -self._slab.squared_distance(sample.points) / 2
+        weights = np.exp(np.maximum(log_weights, sample.log_threshold))
+        slab_rows = weights.sum() ** 2 / max(weights @ np.exp(log_weights), 1e-300)
+        section, one_row = _smooth(bins[..., 0], plane, self._n_rows, slab_rows)
+        projection, _ = _smooth(bins[..., 1], plane, self._n_rows, bins[MARGIN:-MARGIN, MARGIN:-MARGIN, 1].sum())
+        return PlaneView(sample.positions, plane.place(sample.points), weights, section, projection, one_row)
+
+
 def view_plane(rows: Rows, plane: Plane, slab: Window) -> PlaneView:
-    rows.check(slab)
-    cells = GRID_SIZE + 2 * MARGIN
-    anchor = rows.anchor(slab)
-    slopes = GRID_SIZE * plane.coordinates / plane.span[:, None]
-    to_cell = np.ascontiguousarray(np.column_stack([slopes, MARGIN + GRID_SIZE * plane.place(anchor)]))
-    blocks = rows.run(kernels.block_plane, slab, anchor, to_cell, cells, MARGIN, DRAWN_ROWS)
-    bins = np.sum([block[0] for block in blocks], axis=0).reshape(cells, cells, 2)
-    sample = Sample.merge((block[1:] for block in blocks), DRAWN_ROWS)
-    points = rows.take(sample.positions)
-    weights = np.exp(np.maximum(-slab.squared_distance(points) / 2, sample.log_threshold))
-    slab_rows = weights.sum() ** 2 / max(weights @ np.exp(-slab.squared_distance(points) / 2), 1e-300)
-    section, one_row = _smooth(bins[..., 0], plane, rows.n, slab_rows)
-    projection, _ = _smooth(bins[..., 1], plane, rows.n, bins[MARGIN:-MARGIN, MARGIN:-MARGIN, 1].sum())
-    return PlaneView(sample.positions, plane.place(points), weights, section, projection, one_row)
+    binning = Binning(rows, plane, slab)
+    return binning.result(rows.fold(binning, Binning.merged))
+
+
+def view_and_sum(rows: Rows, plane: Plane, slab: Window, window: Window) -> tuple[PlaneView, WeightedSums]:
+    """Both from one reading of each block."""
+    binning, summing = Binning(rows, plane, slab), Summing(rows, window, SAMPLE_SIZE)
+    binned, summed = rows.fold(
+        lambda block: (binning(block), summing(block)),
+        lambda parts: (Binning.merged([part[0] for part in parts]), PartialSums.merged([part[1] for part in parts])),
+    )
+    return binning.result(binned), summing.result(summed)
 
 
 def _smooth(bins: Floats, plane: Plane, n_rows: int, rows_in_view: float) -> tuple[Grid, float]:

@@ -118,10 +118,10 @@ class Reading:
 
 def read(rows: Rows, sums: WeightedSums) -> Reading:
     fit = LocalFit.of(rows, sums)
-    whole = shape = Influence(fit, rows.take(sums.sample.positions))
+    whole = shape = Influence(fit)
     pinned, notes = _pinned_columns(rows, whole)
     if pinned.any() and (rows.free & ~pinned).any():
-        shape = Influence(LocalFit.of(rows, sums, pinned), whole.points)
+        shape = Influence(LocalFit.of(rows, sums, pinned))
     name = name_shape(shape)
     if name.kind == "empty":
         notes = []

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from copy import copy
-from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,64 +9,80 @@ import numpy as np
 from gw_app.arrays import Floats, Ints, triangle
 from gw_app.errors import InputError
 from gw_app.estimator import kernels
+from gw_app.estimator.boxes import Boxes, box_order, worth_boxing
 from gw_app.estimator.columns import Column, dependence
 from gw_app.estimator.kernels import TILE
-from gw_app.estimator.lanes import aligned
 from gw_app.estimator.threads import CORES, in_parallel
+from gw_app.estimator.tiles import Columns, tiled, tiled_in_parts
 from gw_app.estimator.window import Window
 
 Result = TypeVar("Result")
 
 SUMMARY_ROWS = 20_000  # enough for a column's median and scale to 1%
 BLOCK_VALUES = 100_000  # less work than this does not pay for waking a thread
+RUN_ROWS = 16_384
 FARTHEST = 1e100  # in window widths; squared distances must not overflow
-
-
-def tiled(values: Sequence[Floats] | Floats) -> Floats:
-    """Columns laid out as (tiles, columns, TILE). The last tile is filled with repeats."""
-    full, rest = divmod(len(values[0]), TILE)
-    tiles = aligned((full + bool(rest)) * len(values) * TILE).reshape(-1, len(values), TILE)
-    for j, column in enumerate(values):
-        tiles[:full, j] = column[: full * TILE].reshape(full, TILE)
-        tiles[full:, j] = column[full * TILE :][np.arange(TILE) % rest] if rest else 0
-    return tiles
 
 
 class Rows:
     """Finite rows with no constant column. Values keep their own units: each pass centers them as it reads."""
 
+    first = 0  # the number of its first row, where it is one block of many
+    _fold: Callable[..., Any] | None = None
+
     def __init__(self, values: Sequence[Floats], names: Sequence[str]) -> None:
-        """`values` holds one array per column."""
-        self.n, self.p = len(values[0]), len(values)
-        self.tiles = tiled(values)
+        """`values` holds one array per column. Many rows are reordered: `order` says where each came from."""
+        self.n, self.p, self.names = len(values[0]), len(values), tuple(names)
+        self.total = self.n  # the rows that these stand for
         spread_out = self.lottery_draw(SUMMARY_ROWS)
-
-        def describe(j: int) -> tuple[Column, list[int]]:
-            stored = self.tiles[:, j]
-            lows, highs = stored.min(1), stored.max(1)
-            low, high = int(lows.argmin()), int(highs.argmax())
-            ends = [low * TILE + int(stored[low].argmin()), high * TILE + int(stored[high].argmax())]
-            return Column.describe(names[j], values[j][spread_out].astype(float), lows[low], highs[high]), ends
-
-        stored = in_parallel(describe, range(self.p))
-        self.columns = tuple(column for column, _ in stored)
-        self.names = tuple(names)
+        self.typical = np.array([column[spread_out] for column in values], float).T
+        self.order = order = box_order(values, self.typical) if worth_boxing(self.n, self.p) else None
+        self.tiles, corners = tiled_in_parts(
+            self.n, self.p, lambda part: [column[part if order is None else order[part]] for column in values]
+        )
+        self.boxes = None if order is None else Boxes(tiled(corners.T), len(corners))
+        lows, highs = corners[:, : self.p], corners[:, self.p :]
+        self.low, self.high = lows.min(0), highs.max(0)
+        self.columns = tuple(map(Column.describe, names, self.typical.T, self.low, self.high))
         self.median = np.array([column.median for column in self.columns])
         self.scale = np.array([column.scale for column in self.columns])
         self.step = np.array([column.step for column in self.columns])
-        self.low = np.array([column.low for column in self.columns])
-        self.high = np.array([column.high for column in self.columns])
         # The extreme rows are included, so that a rare indicator does not look constant.
-        self.typical = self.take(spread_out)
-        telling = np.vstack([self.typical[:: 1 + len(spread_out) // 4000], self.take(np.ravel([e for _, e in stored]))])
+        extremes = [self.tiles[t, :, self.tiles[t, j].argmin()] for j, t in enumerate(lows.argmin(0))]
+        extremes += [self.tiles[t, :, self.tiles[t, j].argmax()] for j, t in enumerate(highs.argmax(0))]
+        telling = np.vstack([self.typical[:: 1 + len(spread_out) // 4000], extremes])
         self.free, rebuild = dependence(self.standardize(telling), np.spacing(np.abs(self.median)) / self.scale)
         self.rebuild = rebuild * self.scale[:, None] / self.scale[self.free]
 
+    def like(self, values: Columns, first: int = 0) -> "Rows":
+        """Other rows, measured by the columns of these."""
+        other = copy(self)
+        other.n, other.tiles, other.first, other.order, other.boxes = len(values[0]), tiled(values), first, None, None
+        return other
+
+    def without_values(self) -> "Rows":
+        """Only what is known of the columns, which is light enough to send to another machine."""
+        bare = self.like(np.empty((self.p, 0)))
+        bare.typical = self.typical[:0].copy()
+        return bare
+
+    def in_blocks(self, n: int, low: Floats, high: Floats, fold: Callable[..., Any]) -> "Rows":
+        """The rows that these were sampled from, which only `fold` reaches."""
+        whole = self.like(np.empty((self.p, 0)))
+        whole.n, whole.total, whole.low, whole.high, whole._fold = n, n, low, high, fold
+        return whole
+
     def subset(self, positions: Ints) -> "Rows":
-        """Some of the rows, measured by the columns of all."""
-        part = copy(self)
-        part.n, part.tiles = len(positions), tiled(self.take(positions).T)
+        part = self.like(np.empty((self.p, 0)))
+        part.n = len(positions)
+        part.tiles, corners = tiled_in_parts(part.n, self.p, lambda some: self.take(positions[some]).T)
+        if self.boxes is not None and worth_boxing(part.n, self.p):
+            part.boxes = Boxes(tiled(corners.T), len(corners))
         return part
+
+    def fold(self, work: Callable[["Rows"], Result], merge: Callable[[list[Result]], Result]) -> Result:
+        """The merged results of `work` on each block. Rows in memory are one block."""
+        return work(self) if self._fold is None else self._fold(work, merge)
 
     def standardize(self, points: Floats) -> Floats:
         return (points - self.median) / self.scale
@@ -79,11 +94,24 @@ class Rows:
         return self.scale[:, None] * (spread @ lines.T @ np.linalg.inv(lines @ spread @ lines.T))
 
     def lottery_draw(self, count: int) -> Ints:
-        """About `count` row positions, evenly spread and the same on every call."""
-        return np.arange(self.n) if self.n <= count else kernels.lottery_winners(self.n, count / self.n)
+        """Up to `count` row positions, evenly spread and the same on every call."""
+        return np.arange(self.n) if self.n <= count else _evenly_drawn(self.n, count)
 
     def take(self, positions: Ints) -> Floats:
-        return kernels.gather(self.tiles, positions.astype(np.int64, copy=False))
+        """Shape (positions, columns)."""
+        columns = np.empty((self.p, len(positions)))
+        kernels.gather(self.tiles, np.ascontiguousarray(positions, np.int64), columns)
+        return columns.T
+
+    def each(self, score: Callable[[Floats], Floats]) -> Floats:
+        """A number for every row, worked out a few thousand at a time."""
+        out = np.empty(self.n)
+
+        def fill(start: int) -> None:
+            out[start : start + RUN_ROWS] = score(self.take(np.arange(start, min(start + RUN_ROWS, self.n))))
+
+        in_parallel(fill, range(0, self.n, RUN_ROWS))
+        return out
 
     def check(self, window: Window) -> None:
         if len(window.center) != self.p:
@@ -99,8 +127,10 @@ class Rows:
         pull = strength**2 / (1 + strength**2) * (directions @ self.standardize(window.center))
         return self.median + self.scale * (pull @ directions)
 
-    def run(self, kernel: Callable[..., Result], window: Window, anchor: Floats, *arguments: Any) -> list[Result]:
-        """One pass: the kernel's results for each block of rows."""
+    def run(
+        self, work: Callable[..., Result], window: Window, anchor: Floats, which: Ints | None = None
+    ) -> list[Result]:
+        """One pass over these tiles, or all. On each thread, `work` gets every kernel's first arguments."""
         affine = np.column_stack([window.root, window.root @ (anchor - window.center)])
         if np.count_nonzero(window.root) > self.p:
             affine = triangle(affine)  # a triangle gives the same distances for half the work
@@ -108,16 +138,26 @@ class Rows:
         root[: len(affine)] = affine
         used = (root[::2, :-1] != 0) | (root[1::2, :-1] != 0)
         spans = np.column_stack([used.argmax(1), self.p - used[:, ::-1].argmax(1)])
-        blocks = min(CORES, 1 + self.tiles.size // BLOCK_VALUES)
-        bounds = [len(self.tiles) * block // blocks for block in range(blocks + 1)]
+        which = np.arange(len(self.tiles)) if which is None else which
+        threads = min(CORES, 1 + len(which) * self.p * TILE // BLOCK_VALUES)
+        shares = [which[k::threads].copy() for k in range(threads)]
         anchor = np.array(anchor)  # read-only arrays would be compiled for separately
-        return in_parallel(
-            lambda block: kernel(self.tiles, *block, self.n, anchor, root, spans, *arguments), list(pairwise(bounds))
-        )
+        return in_parallel(lambda share: work(self.tiles, share, self.n, anchor, root, spans), shares)
 
     def squared_distances(self, window: Window) -> Floats:
         """Each row's, from the window's center, in window widths."""
         self.check(window)
         out = np.empty((len(self.tiles), TILE))
-        self.run(kernels.block_distances, window, self.anchor(window), out)
+        self.run(lambda *start: kernels.block_distances(*start, out), window, self.anchor(window))
         return out.ravel()[: self.n]
+
+    def weights(self, window: Window) -> Floats:
+        exponent = self.squared_distances(window)
+        exponent *= -0.5
+        return np.exp(exponent, out=exponent)
+
+
+def _evenly_drawn(n: int, count: int) -> Ints:
+    """One from each of `count` runs, at a random place in it, so that no rhythm in the rows can match."""
+    ends = np.arange(count + 1) * n // count
+    return np.random.default_rng(0).integers(ends[:-1], ends[1:])

@@ -15,8 +15,10 @@ def direction_name(standardized: Floats, names: Sequence[str]) -> str:
     >>> direction_name(np.array([0.7, -0.69, 0.1, 0.35]), ["RIDGE", "NUB", "CRACK", "WEIGHT"])
     'RIDGE − NUB + 0.5 WEIGHT'
     """
-    relative = standardized / np.abs(standardized).max()
-    major = [j for j in np.argsort(-np.abs(relative), kind="stable") if abs(relative[j]) >= MINOR_LOADING]
+    relative = (standardized / np.abs(standardized).max()).tolist()
+    major = sorted(
+        (j for j, share in enumerate(relative) if abs(share) >= MINOR_LOADING), key=lambda j: -abs(relative[j])
+    )
     text = ""
     for j in major[:MOST_TERMS]:
         sign = ("−" if relative[j] < 0 else "") if not text else (" − " if relative[j] < 0 else " + ")

@@ -17,6 +17,7 @@ from gw_app.holes.verdict import Local, Verdict, judge, window_weights
 from gw_app.holes.whitened import Whitened
 from gw_app.progress import Progress
 from gw_app.structure.feature import Feature, Trial
+from gw_app.structure.rest import Place, rows_near
 from gw_app.structure.study import Study
 
 # One split's verdict is partly luck, so each half of several splits is searched and the verdicts vote.
@@ -52,8 +53,8 @@ def find_holes(
 ) -> list[Feature]:
     if alpha is not None and not 0 < alpha <= 100:
         raise InputError("α must be above 0, and at most 100. The default is a tenth of the number of columns.")
-    if n_w is not None and not 5 <= n_w <= study.rows.n / 2:
-        raise InputError(f"n_w, the rows in a window, must be between 5 and half of the {study.rows.n:,} rows.")
+    if n_w is not None and not 5 <= n_w <= study.rows.total / 2:
+        raise InputError(f"n_w, the rows in a window, must be between 5 and half of the {study.rows.total:,} rows.")
     rows = study.rows
     positions = study.shuffled(MOST_ROWS) if near is None else _around(study, near)
     if len(positions) < rows_needed(study.space.p):
@@ -64,7 +65,9 @@ def find_holes(
         if near is None
         else np.exp(-(squared := near.squared_distance(rows.take(positions))) / 4 + squared.min() / 4)
     )
-    settings = Settings(alpha, n_w and min(0.5, n_w / (rows.n if near is None else len(positions))))
+    settings = Settings(
+        alpha, n_w and min(0.5, n_w * rows.n / rows.total / (rows.n if near is None else len(positions)))
+    )
     folds, done = 2 * (FIRST_SPLITS + MORE_SPLITS), list[int]()
 
     def search(fold: int) -> list[Finding]:
@@ -94,7 +97,11 @@ def find_holes(
     findings = [finding for found in in_parallel(search, range(2 * FIRST_SPLITS)) for finding in found]
     if findings:
         findings += [finding for found in in_parallel(search, range(2 * FIRST_SPLITS, folds)) for finding in found]
-    features = _distinct(in_parallel(lambda site: _feature(whitened, *site, folds), _sites(findings)))
+    sites, rest = _sites(findings), None
+    if sites and study.rest is not None and near is None:
+        (fresh,) = rows_near(rows, study.rest, [Place.anywhere(rows)])
+        rest = whitened.others(study, fresh.take(fresh.lottery_draw(MOST_ROWS // 2)))
+    features = _distinct(in_parallel(lambda site: _feature(whitened, *site, folds, rest), sites))
     if near is not None:
         features = [f for f in features if near.squared_distance(f.location) < chdtri(max(1, len(near.root)), 0.05)]
     return features
@@ -148,7 +155,7 @@ def _is_open_gap(hole: Finding, agreeing: list[Finding], findings: list[Finding]
     return gaps >= 1.5 * _votes(agreeing) and clear < gaps / 4
 
 
-def _feature(whitened: Whitened, seed: Finding, group: list[Finding], folds: int) -> Feature:
+def _feature(whitened: Whitened, seed: Finding, group: list[Finding], folds: int, rest: Floats | None) -> Feature:
     """Each of the best windows is refitted to all rows, and the one with the emptiest middle describes the site."""
     kind, votes = seed.verdict.kind, _votes(group)
     columns, measured = np.ascontiguousarray(whitened.points[: 2 * MOST_SEARCHED].T), []
@@ -171,7 +178,10 @@ def _feature(whitened: Whitened, seed: Finding, group: list[Finding], folds: int
         votes,
         folds,
     )
-    return hole_feature(whitened, hollow, kind, dimension, votes >= CONFIRMING_VOTES, trial)
+    held = rest is None or any(
+        (again := judge(f.lead, whitened.points[f.searched], rest)) is not None and again.kind == kind for f in able
+    )
+    return hole_feature(whitened, hollow, kind, dimension, votes >= CONFIRMING_VOTES and held, trial)
 
 
 def _merit(dimension: int, seen: int, expected: float) -> tuple[bool, float]:
@@ -209,7 +219,7 @@ def describe_search(study: Study, features: list[Feature]) -> str:
     kinds = [feature.kind for feature in features if feature.confirmed]
     found = " and ".join(counted(kinds.count(kind), kind) for kind in dict.fromkeys(kinds))
     verdict = f"{found} held on rows that the search did not see." if kinds else ""
-    used = counted(rows.n, "row") if rows.n <= MOST_ROWS else f"{MOST_ROWS:,} of the {rows.n:,} rows"
+    used = counted(rows.n, "row") if rows.n <= MOST_ROWS else f"{MOST_ROWS:,} of the {rows.total:,} rows"
     where = (
         f"in {counted(p, 'dimension')}"
         if p <= MOST_DIMENSIONS

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 from scipy.special import chdtri, expit, xlogy
 
 from gw_app.arrays import Floats, Ints
@@ -88,9 +88,9 @@ def _grown(points: Floats, gains: Floats, start: Floats) -> Floats:
     reach = 0.9 * np.abs(start).max()  # it stays the same hole
     bounds = np.column_stack([start.ravel() - reach, start.ravel() + reach])
     bounds[-start.shape[1] :] = [-0.7, 0.7]
-    return minimize(loss, start.ravel(), jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 40}).x.reshape(
-        start.shape
-    )
+    return scipy.optimize.minimize(
+        loss, start.ravel(), jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 40}
+    ).x.reshape(start.shape)
 
 
 def _radial(radii: Floats, draws: Floats, weights: Floats, trials: Floats) -> tuple[Profile, int, float, float]:

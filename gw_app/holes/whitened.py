@@ -16,6 +16,7 @@ TAME = 8.0  # standard deviations; further rows are pulled in before the covaria
 
 @dataclass(frozen=True)
 class Whitened:
+    rows: Rows
     space: Space
     positions: Ints
     points: Floats  # leading principal component first
@@ -24,17 +25,13 @@ class Whitened:
 
     @classmethod
     def of(cls, study: Study, positions: Ints) -> "Whitened":
-        rows, rng = study.rows, study.rng(12)
-        points = study.space.points(rows.take(positions), rng)
-        points += (rows.step / rows.scale)[rows.free] * rng.uniform(
-            -0.5, 0.5, points.shape
-        )  # or the lattice is all holes
+        points = _jittered(study, study.rows.take(positions))
         spread = Local.of(np.clip(points, -TAME, TAME), np.ones(len(points)))
-        return cls(study.space, positions, spread.sphered(points), spread.mean, spread.sphere)
+        return cls(study.rows, study.space, positions, spread.sphered(points), spread.mean, spread.sphere)
 
-    @property
-    def rows(self) -> Rows:
-        return self.space.rows
+    def others(self, study: Study, values: Floats) -> Floats:
+        """Rows that are not among these, in the same coordinates."""
+        return (_jittered(study, values) - self.mean) @ self.whiten
 
     def window(self, center: Floats, root: Floats) -> Window:
         """A window of this space, in the data's units."""
@@ -43,3 +40,10 @@ class Whitened:
         return Window.from_root(
             self.space.to_data(self.mean + np.linalg.solve(self.whiten.T, center)), lifted / self.rows.scale
         )
+
+
+def _jittered(study: Study, values: Floats) -> Floats:
+    """Within each column's rounding, or the lattice would be all holes."""
+    rows, rng = study.rows, study.rng(12)
+    points = study.space.points(values, rng)
+    return points + (rows.step / rows.scale)[rows.free] * rng.uniform(-0.5, 0.5, points.shape)

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import math
 import os
 import shutil
 import sqlite3
@@ -18,11 +19,13 @@ from gw_app.errors import InputError
 from gw_app.lab.accounts import SOLE_USER, current_user
 from gw_app.lab.database import Database
 from gw_app.lab.settings import GB, Settings
+from gw_app.tables.blocks import BlockTable
 from gw_app.tables.limits import check_size
-from gw_app.tables.readers import read_table
+from gw_app.tables.opening import open_table
 from gw_app.tables.samples import SAMPLES
 
 IN_FOLDER = "folder:"
+PARQUET_FOLDER = ".parquet"  # a folder with this ending is one table
 MOST_LISTED = 500  # of the lab folder's files
 TRASH_DAYS = 30
 _VISIBLE = (
@@ -42,9 +45,22 @@ class Dataset:
     mine: bool = False
     shared: bool = False
     deleted: bool = False
+    offered: bool = False  # by the lab's folder
 
-    def load(self, **options: Any) -> pd.DataFrame:
-        return SAMPLES[self.id].load() if self.path is None else read_table(self.path, **options)
+    def load(self, **options: Any) -> pd.DataFrame | BlockTable:
+        if self.path is None:
+            return SAMPLES[self.id].load()
+        for folder, folders, files in os.walk(self.path) if self.offered else ():
+            if any(Path(folder, name).is_symlink() for name in (*folders, *files)):
+                raise InputError(f"{self.name} holds a link, which could lead out of the lab's folder.")
+        return open_table(self.path, **options)
+
+    @property
+    def size(self) -> float:
+        """In bytes. A folder counts as endless."""
+        if self.path is None or not self.path.exists():
+            return 0
+        return math.inf if self.path.is_dir() else self.path.stat().st_size
 
     @property
     def stamp(self) -> tuple[str, int]:
@@ -74,6 +90,9 @@ class Datasets:
         """The user's own, deleted ones included, then what the lab shares."""
         root = self._settings.data_folder
         paths = sorted(islice(root.rglob("*"), 20 * MOST_LISTED)) if root else []
+        paths = [
+            path for path in paths if PARQUET_FOLDER not in (p.suffix for p in path.relative_to(root or "").parents)
+        ]
         offered = filter(None, (self._in_folder(path.relative_to(root or "").as_posix()) for path in paths))
         return [
             *self._stored(" ORDER BY deleted IS NOT NULL, owner != :me, datasets.rowid DESC"),
@@ -97,11 +116,10 @@ class Datasets:
         if root is None or "\0" in name or any(part.startswith(".") for part in Path(name).parts):
             return None
         path = (root / name).resolve()  # follows links, which may lead outside
-        return (
-            Dataset(IN_FOLDER + name, name, path, "the lab's folder", shared=True)
-            if path.is_relative_to(root) and os.path.isfile(path)
-            else None
-        )
+        offered = os.path.isfile(path) or (path.suffix == PARQUET_FOLDER and os.path.isdir(path))
+        if not (offered and path.is_relative_to(root)):
+            return None
+        return Dataset(IN_FOLDER + name, name, path, "the lab's folder", shared=True, offered=True)
 
     def link(self, path: Path) -> Dataset:
         """A file named on the command line, which stays where it is."""

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
 from contextlib import ExitStack
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -13,7 +14,7 @@ from cachetools import LRUCache
 from gw_app.errors import InputError
 from gw_app.estimator.threads import work_in_background
 from gw_app.lab.accounts import User, current_user
-from gw_app.progress import Progress
+from gw_app.progress import Progress, current_progress
 
 Result = TypeVar("Result")
 
@@ -59,7 +60,12 @@ class Jobs:
         self._active: dict[str, Job] = {}
 
     def result(
-        self, shelf: Shelf, key: Hashable, work: Callable[[Progress], Result], patience: float | None = PATIENCE
+        self,
+        shelf: Shelf,
+        key: Hashable,
+        work: Callable[[Progress], Result],
+        patience: float | None = PATIENCE,
+        doing: str = WAITING,
     ) -> Result:
         """The result on the shelf under `key`, starting the work if need be. Raises Pending until it is there."""
         with self._lock:
@@ -68,9 +74,11 @@ class Jobs:
                 own = sum(other.user.id == current_user.get().id for other in self._active.values())
                 if len(self._active) >= MOST_WAITING or own >= MOST_PER_USER:
                     raise InputError("The server is busy with other searches. Try again in a minute.")
-                job = shelf[key] = Job()
+                job = shelf[key] = Job(doing=doing)
                 self._active[job.id] = job
-                threading.Thread(target=self._run, args=(job, work), daemon=True, name="gw-job").start()
+                threading.Thread(
+                    target=copy_context().run, args=(self._run, job, work), daemon=True, name="gw-job"
+                ).start()
         if wait([job.outcome], patience).not_done:
             raise Pending(job)
         if job.outcome.exception() is not None:
@@ -84,19 +92,21 @@ class Jobs:
 
     def _run(self, job: Job, work: Callable[[Progress], Any]) -> None:
         with ExitStack() as turn:
-            first = threading.Lock()
+            first, has_turn = threading.Lock(), threading.Event()
 
             def report(share: float, doing: str) -> None:
                 """Work that never reports is short, and so need not wait for a turn."""
                 with first:
-                    if job.doing == WAITING:
+                    if not has_turn.is_set():
                         while not self._turns.acquire(timeout=0.1):
                             job.report(0, WAITING)
                         turn.callback(self._turns.release)
+                        has_turn.set()
                     job.report(share, doing)
 
             try:
                 work_in_background()
+                current_progress.set(report)
                 job.outcome.set_result(work(report))
             except Exception as error:
                 job.outcome.set_exception(error)

@@ -4,10 +4,10 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
 from platformdirs import user_data_path
 
 from gw_app.errors import InputError
+from gw_app.tables.limits import memory_limit
 
 GB = 2**30
 
@@ -20,6 +20,7 @@ class Settings:
     quota: int = 20 * GB  # GW_QUOTA_GB: each member's uploads
     prefix: str = ""  # GW_URL_PREFIX
     behind_proxy: bool = False  # GW_BEHIND_PROXY: trust one proxy's X-Forwarded headers
+    scheduler: str | None = None  # GW_SCHEDULER: a Dask cluster that reads Parquet too large for memory
 
     @classmethod
     def from_environment(cls) -> "Settings":
@@ -38,8 +39,9 @@ class Settings:
         return cls(
             home=Path(os.environ.get("GW_HOME") or user_data_path("gaussian-windows", appauthor=False)).expanduser(),
             data_folder=Path(folder).resolve() if folder else None,
-            memory=gigabytes("GW_MEMORY_GB", psutil.virtual_memory().total // 2),
+            memory=gigabytes("GW_MEMORY_GB", memory_limit() // 2),
             quota=gigabytes("GW_QUOTA_GB", cls.quota),
             prefix=f"/{prefix}" if prefix else "",
             behind_proxy=os.environ.get("GW_BEHIND_PROXY", "").lower() in ("1", "true", "yes"),
+            scheduler=os.environ.get("GW_SCHEDULER") or None,
         )

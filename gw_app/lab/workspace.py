@@ -20,10 +20,13 @@ from gw_app.lab.jobs import Jobs, Result, Shelf, new_shelf
 from gw_app.lab.log import FeatureLog
 from gw_app.lab.settings import Settings
 from gw_app.progress import Progress
+from gw_app.tables.blocks import BlockTable, in_memory
 from gw_app.tables.cells import Decimal
+from gw_app.tables.cluster import connect
 from gw_app.tables.recipe import Step, prepare
 
 MOST_OPEN = 64
+QUICK_BYTES = 2**24  # a smaller file is read before progress could be shown
 
 
 class Source(Frozen):
@@ -59,33 +62,53 @@ class Workspace:
         self.accounts = Accounts(database)
         self.datasets = Datasets(database, settings)
         self.log = FeatureLog(database, self.datasets)
-        self.jobs = Jobs()
+        self.jobs, self._opening = Jobs(), new_shelf()
+        self._client = connect(settings.scheduler) if settings.scheduler else None
         self._shelves: WeakKeyDictionary[Explorer, Shelf] = WeakKeyDictionary()
         self._open: LRUCache[Hashable, Any] = LRUCache(settings.memory, self._weight)
         # With a condition, requests that need the same table wait for one load.
         self._kept = cached(self._open, lambda key, _: key, condition=threading.Condition())(lambda _, make: make())
 
-    def _weight(self, kept: pd.DataFrame | Explorer) -> int:
+    def _weight(self, kept: pd.DataFrame | BlockTable | Explorer) -> int:
         """Bytes, but so limited that the table in use always fits. An explorer keeps its table alive."""
-        table, rows = (kept.table, kept.rows.tiles.nbytes) if isinstance(kept, Explorer) else (kept, 0)
+        table, rows = (kept.table, kept.rows.tiles.nbytes) if isinstance(kept, Explorer) else (in_memory(kept), 0)
         return int(
             np.clip(table.memory_usage().sum() + rows, self.settings.memory // MOST_OPEN, self.settings.memory // 2)
         )
 
-    def table(self, source: Source) -> pd.DataFrame:
-        """As read from its file."""
+    def _read(self, source: Source) -> pd.DataFrame | BlockTable:
         dataset = self.datasets.get(source.dataset)
-        return self._kept((dataset.stamp, repr(source.reading)), lambda: dataset.load(**source.reading))
+        return self._kept(
+            (dataset.stamp, repr(source.reading)), lambda: dataset.load(client=self._client, **source.reading)
+        )
+
+    def _prepared(self, source: Source) -> pd.DataFrame | BlockTable:
+        def make() -> pd.DataFrame | BlockTable:
+            in_memory(table := prepare(self._read(source), source.recipe))  # sampled here, not under the cache's lock
+            return table
+
+        key = (self.datasets.get(source.dataset).stamp, repr(source.reading), source.recipe)
+        return self._kept(key, make) if source.recipe else self._read(source)
+
+    def table(self, source: Source) -> pd.DataFrame:
+        """As read from its file; of a table in blocks, the sample."""
+        return in_memory(self._read(source))
 
     def prepared(self, source: Source) -> pd.DataFrame:
-        if not source.recipe:
-            return self.table(source)
-        key = (self.datasets.get(source.dataset).stamp, repr(source.reading), source.recipe)
-        return self._kept(key, lambda: prepare(self.table(source), source.recipe))
+        return in_memory(self._prepared(source))
 
     def explorer(self, source: Source) -> Explorer:
         key = (self.datasets.get(source.dataset).stamp, source)
-        return self._kept(key, lambda: Explorer(self.prepared(source), source.columns, source.label, source.id))
+        return self._kept(key, lambda: Explorer(self._prepared(source), source.columns, source.label, source.id))
+
+    def opened(self, source: Source) -> Explorer:
+        """As `explorer`, but raises Pending while a large table is read."""
+        dataset = self.datasets.get(source.dataset)
+        if (key := (dataset.stamp, source)) not in self._open and dataset.size > QUICK_BYTES:
+            # The job keeps no table, or it would outlive its place in the cache.
+            self.jobs.result(self._opening, key, lambda _: bool(self.explorer(source)), doing="Reading the table")
+            self._opening.pop(key, None)
+        return self.explorer(source)
 
     def result(self, source: Source, key: Hashable, work: Callable[[Progress], Result]) -> Result:
         """Long work on an open table, done once. Raises Pending while it runs."""

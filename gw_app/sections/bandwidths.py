@@ -1,7 +1,7 @@
 """A bandwidth per row and component, by leave-one-out likelihood."""
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from gw_app.arrays import Floats
 from gw_app.estimator.threads import CORES, in_parallel
@@ -32,7 +32,7 @@ def row_bandwidths(scores: Floats, floor: Floats) -> tuple[Floats, Floats]:
     """The rows, reordered, and their bandwidths: both (components, rows). Further EM steps would only overfit."""
     shared, n = shared_bandwidth(scores, floor), len(scores)
     if n > EXACT_ROWS:
-        scores = scores[KDTree(scores / shared, leafsize=256, compact_nodes=False).indices]
+        scores = scores[scipy.spatial.KDTree(scores / shared, leafsize=256, compact_nodes=False).indices]
     scaled = np.ascontiguousarray((scores / shared).T)
     reach = n if n <= EXACT_ROWS else NEIGHBORHOOD
     parts = in_parallel(lambda queries: leave_one_out(scaled, queries, reach), np.array_split(np.arange(n), CORES))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.signal import find_peaks
+import scipy
 
 from gw_app.arrays import Flags, Floats
 from gw_app.estimator.rows import Rows
@@ -42,7 +42,7 @@ class Band:
         logs, at = np.log(self.crest.densities), self.crest.nearest_nodes(point[None])[0]
         if self.crest.dimension > 1:
             return bool(logs[at] > np.median(logs) + 2 * BUMP)
-        return bool((np.abs(find_peaks(logs, prominence=BUMP)[0] - at) <= 2).any())
+        return bool((np.abs(scipy.signal.find_peaks(logs, prominence=BUMP)[0] - at) <= 2).any())
 
 
 def find_bands(searches: Searches, search: Search) -> list[Band]:
@@ -148,7 +148,7 @@ def _deepest_dip(rows: Rows, crest: Crest) -> float:
         logs.append(fit.log_density(np.zeros(len(fit.theta))))
         variances.append((1 + len(fit.theta) / 2) / fit.sums.n_eff)
     heights, noise = np.array(logs), np.array(variances)
-    dips, shape = find_peaks(-heights, prominence=0)
+    dips, shape = scipy.signal.find_peaks(-heights, prominence=0)
     depths, rims = shape["prominences"], np.array([shape["left_bases"], shape["right_bases"]])
     main = (crest.densities[rims] > crest.densities.max() / 10).all(0)
     return float(depths[main & (depths > LUMP_Z * np.sqrt(noise[dips] + noise[rims].max(0)))].max(initial=0))

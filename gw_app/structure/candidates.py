@@ -11,9 +11,10 @@ from gw_app.estimator.rows import Rows
 from gw_app.estimator.threads import in_parallel
 from gw_app.estimator.window import Window
 from gw_app.progress import Progress
-from gw_app.structure.confirm import holds_dip, holds_peak, look
+from gw_app.structure.confirm import FEWEST_ROWS, holds_dip, holds_peak, look
 from gw_app.structure.members import Membership
 from gw_app.structure.mixture import Mixture
+from gw_app.structure.rest import Place
 from gw_app.structure.search import find_broad_mixture, find_mixture
 from gw_app.structure.study import Study
 from gw_app.structure.tree import Group, join_bells
@@ -177,7 +178,7 @@ class Searches:
     def _stands_apart(self, part: Candidate, other_dip: float, boxlike: bool) -> bool:
         """The deeper the dip, the less the searches must agree. Half of a small group supports little, too."""
         # Bells that tile a box agree from search to search, so there windows must see the peak and its dip.
-        if boxlike and part.dip < OBVIOUS and not (self._shows_dip(part) and self._shows_top(part)):
+        if boxlike and part.dip < OBVIOUS and not (self._shows_dip(part) and self._shows_top(self.rows, part)):
             return False
         if part.dip > SLIGHT and part.stability > TWIN / 2:
             part.confirmed = self.confirms(part)
@@ -187,8 +188,8 @@ class Searches:
         agreed = SAME - (SAME - TWIN) * (part.dip > CLEAR) - (SAME - TWIN) * small
         return part.stability > agreed
 
-    def _shows_top(self, found: Candidate) -> bool:
-        name = look(self.rows, self.peak_window(found.search.mixture, found.core)).name
+    def _shows_top(self, rows: Rows, found: Candidate) -> bool:
+        name = look(rows, self.peak_window(found.search.mixture, found.core)).name
         return name.kind not in ("edge", "flat", "slope") and name.doubt != "edge or crest" and not name.flat_top
 
     def _shows_dip(self, found: Candidate) -> bool:
@@ -214,6 +215,25 @@ class Searches:
                 if parted and holds_peak(unseen, window):
                     return candidate.dip > OBVIOUS or self._shows_dip(candidate)
         return False
+
+    def surroundings(self, found: Candidate) -> Place:
+        """Where `holds_on` looks."""
+        window, outlet = self.peak_window(found.search.mixture, found.core), found.search.outlet(found.core)
+        to_pass = 0.0
+        if found.dip <= OBVIOUS and outlet is not None and outlet.pass_point is not None:
+            to_pass = float(np.sqrt(window.squared_distance(self.study.space.to_data(outlet.pass_point))))
+        return Place(window, (to_pass + 3 * (np.sqrt(len(window.root)) + 2)) ** 2, found.mass)
+
+    def holds_on(self, unseen: Rows, found: Candidate, confirmed: bool) -> bool:
+        """On rows that no search saw. A group that was too small for the halves to confirm must show a top as well."""
+        window, outlet = self.peak_window(found.search.mixture, found.core), found.search.outlet(found.core)
+        small = found.mass * self.rows.n < SMALL_GROUP and found.dip > CLEAR
+        return (
+            unseen.n >= FEWEST_ROWS
+            and holds_peak(unseen, window)
+            and (found.dip > OBVIOUS or self._dips(unseen, window, outlet))
+            and (confirmed or (small and self._shows_top(unseen, found)))
+        )
 
     def peak_window(self, mixture: Mixture, group: Group) -> Window:
         """At the group's top, with its shape."""

@@ -112,7 +112,7 @@ def _regress(rows: Rows, window: Window, k: int) -> Node | None:
     if sums.n_eff < FEWEST_ROWS * k or sums.log_weight_sum < 0:
         return None
     fit = LocalFit.of(rows, sums)
-    theta, seen = fit.theta, Influence(fit, rows.take(sums.sample.positions))
+    theta, seen = fit.theta, Influence(fit)
     if theta[k - 1] < 0.15:
         return None
     along, across = (seen.y - fit.center)[:, :k] * np.sqrt(theta[:k]), (seen.y - fit.center)[:, k:]

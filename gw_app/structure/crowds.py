@@ -1,7 +1,7 @@
 """Spots where rows crowd more tightly than a mixture explains."""
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 from scipy.special import gammaln
 
 from gw_app.arrays import Floats, Ints
@@ -44,7 +44,7 @@ class Crowds:
     def __init__(self, points: Floats, prior: Prior) -> None:
         self._points, self._prior = points, prior
         n, p = points.shape
-        order = KDTree(points, leafsize=64, balanced_tree=False, compact_nodes=False).indices
+        order = scipy.spatial.KDTree(points, leafsize=64, balanced_tree=False, compact_nodes=False).indices
         self._columns = np.ascontiguousarray(points[order].T)
         stride = 1 if n < 5000 else 4
         self._spots = self._columns[:, ::stride].T

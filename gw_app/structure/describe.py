@@ -40,7 +40,7 @@ def describe_peak(study: Study, peak: Feature, noun: str = "A peak") -> Feature:
     piled = [pile for pile, share in shares.items() if share > MOSTLY_PILED]
     limits = listed([f"{rows.names[j]} = {figure(limit)}" for j, limit in piled]) if piled else ""
     stacked = max(shares.values(), default=0) > WHOLLY_PILED
-    size = f"{percent(mass)} of the rows" if mass * rows.n > 500 else f"about {counted(mass * rows.n, 'row')}"
+    size = f"{percent(mass)} of the rows" if mass * rows.total > 500 else f"about {counted(mass * rows.total, 'row')}"
     summary = (
         f"{f'A pile-up at the limit {limits}' if stacked else noun}, {whereabouts(rows, peak.location)}, with {size}."
     )
@@ -59,7 +59,7 @@ def describe_survey(rows: Rows, features: Sequence[Feature]) -> str:
     names = feature_names(features)
     groups = [feature for feature in features if feature.kind != "saddle"]
     confirmed = [feature for feature in groups if feature.confirmed]
-    text = [f"{counted(rows.n, 'row')} in {counted(rows.p, 'column')}."]
+    text = [f"{counted(rows.total, 'row')} in {counted(rows.p, 'column')}."]
     if confirmed:
         kinds = [feature.kind for feature in confirmed]
         tally = listed([counted(kinds.count(kind), kind) for kind in dict.fromkeys(kinds)])

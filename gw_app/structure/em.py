@@ -81,7 +81,7 @@ def log_densities(tiles: Floats, weights: Floats, centers: Floats, shapes: Float
     for t in range(len(tiles)):
         for k in range(count):
             center_tile(tiles, t, centers[k], offsets)
-            tile_distances(offsets, roots[k], spans, tiles, t, len(tiles) * TILE, squared)
+            tile_distances(offsets, roots[k], spans, TILE, squared, tiles, 0, 0)
             height, power, inverse, line = heights[k], (tails[k] + p) / 2, 1 / tails[k], out[k, t]
             for i in range(TILE):
                 line[i] = height - power * _log(1 + squared[i] * inverse)
@@ -113,7 +113,7 @@ def _expect(
             top[i] = fixed[i] + log_weight
         for k in range(count):
             center_tile(tiles, t, centers[k], offsets)
-            tile_distances(offsets, roots[k], spans, tiles, t, len(tiles) * TILE, stretch[k])
+            tile_distances(offsets, roots[k], spans, TILE, stretch[k], tiles, 0, 0)
             height, power, inverse = heights[k], (tails[k] + p) / 2, 1 / tails[k]
             for i in range(TILE):
                 stretch[k, i] = 1 + stretch[k, i] * inverse
@@ -138,7 +138,7 @@ def _expect(
             tallies[k, 0], tallies[k, 1] = tallies[k, 0] + held, tallies[k, 1] + spread
             if held > 1e-6:
                 center_tile(tiles, t, centers[k], offsets)
-                add_weighted(offsets, factors, p, sums[k * size :])
+                add_weighted(offsets, factors, p, sums[k * size :], tiles, 0, 0)
     return likelihood, sums.reshape(count, size), tallies
 
 

@@ -6,8 +6,7 @@ import numpy as np
 
 from gw_app.arrays import Floats
 from gw_app.estimator.rows import Rows
-from gw_app.estimator.threads import in_parallel
-from gw_app.structure.mixture import BLOCK_ROWS, Bells, Mixture, Patch, Prior
+from gw_app.structure.mixture import Bells, Mixture, Patch, Prior
 from gw_app.structure.space import Space
 
 Vote = tuple[Mixture, tuple[int, ...]]
@@ -25,10 +24,7 @@ class Membership:
         return np.mean([mixture.shares(points)[list(bells)].sum(0) for mixture, bells in self.votes], axis=0).clip(0, 1)
 
     def of_all(self, rows: Rows) -> Floats:
-        def block(start: int) -> Floats:
-            return self.of(rows.take(np.arange(start, min(start + BLOCK_ROWS, rows.n))))
-
-        return np.concatenate(in_parallel(block, range(0, rows.n, BLOCK_ROWS)))
+        return rows.each(self.of)
 
     @property
     def bells(self) -> Bells:

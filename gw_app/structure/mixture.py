@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from gw_app.arrays import Floats
-from gw_app.estimator.rows import tiled
+from gw_app.estimator.tiles import tiled
 from gw_app.structure import em
 
 STARTING_TAIL = 30.0

@@ -1,8 +1,8 @@
 """Finds the mixture whose bells best pay for themselves."""
 
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy.cluster.vq import vq
 
 from gw_app.arrays import Flags, Floats
 from gw_app.progress import Progress
@@ -112,7 +112,7 @@ class _Search:
             squared = np.minimum(squared, np.square(tame - centers[-1]).sum(1))
         means = np.array(centers)
         for _ in range(8):
-            members = np.eye(len(means))[vq(tame, means, check_finite=False)[0]].T
+            members = np.eye(len(means))[scipy.cluster.vq.vq(tame, means, check_finite=False)[0]].T
             members = members[members.any(1)]
             means = members @ tame / members.sum(1, keepdims=True)
         return Bells.around([tame[group > 0] for group in members], len(points), self.prior)

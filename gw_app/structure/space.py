@@ -14,7 +14,7 @@ WIDEST_SPREAD = 0.5  # of a pile-up, in standard deviations
 
 class Space:
     def __init__(self, rows: Rows) -> None:
-        self.rows = rows
+        self.rows = rows.without_values()  # a feature keeps its space, and must not keep the table
         self.p = int(rows.free.sum())
         self._lift = rows.rebuild * rows.scale[rows.free]
         self._origin = rows.typical[0] - self._lift @ self.place(rows.typical[0])

@@ -19,8 +19,9 @@ ROUGH_ROWS = 4000  # enough to know a feature's neighbors
 
 
 class Study:
-    def __init__(self, rows: Rows, seed: int) -> None:
-        self.rows, self.seed = rows, seed
+    def __init__(self, rows: Rows, seed: int, rest: Rows | None = None) -> None:
+        """Where `rows` are only a sample, `rest` are the others."""
+        self.rows, self.seed, self.rest = rows, seed, rest
         self.space = Space(rows)
         self.prior = Prior.of(self.space.points(rows.typical), self.space.floor)
 

@@ -5,14 +5,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gw_app.arrays import Flags
+from gw_app.estimator.rows import Rows
 from gw_app.estimator.wording import figure
 from gw_app.progress import Progress, part_of
 from gw_app.structure.bands import Band, find_bands
 from gw_app.structure.candidates import CLEAR, OBVIOUS, SLIGHT, Candidate, Search, Searches, fills_a_box
-from gw_app.structure.confirm import look
+from gw_app.structure.confirm import holds_band, look
+from gw_app.structure.crest import Crest
 from gw_app.structure.describe import describe_peak, whereabouts
 from gw_app.structure.feature import Feature
 from gw_app.structure.members import Membership
+from gw_app.structure.rest import Place, rows_near
 from gw_app.structure.study import Study
 from gw_app.structure.trace import band_feature
 
@@ -32,6 +35,7 @@ class _Listed:
     members: Flags
     notability: float
     candidate: Candidate | None = None
+    crest: Crest | None = None
 
 
 def survey(study: Study, progress: Progress) -> list[Feature]:
@@ -59,17 +63,36 @@ def survey(study: Study, progress: Progress) -> list[Feature]:
         elif all(band.lumpy for band in under) and _is_a_knot(peak):
             listed.append(replace(peak, feature=replace(peak.feature, confirmed=False)))
 
+    if study.rest is not None and listed:
+        listed = _tested_on_the_rest(searches, study.rest, listed)
     progress(0.95, "Drawing the map")
     listed = _nested(study, searches, listed)
     listed.sort(key=lambda item: -item.notability * (2 if item.feature.confirmed else 1))
     return [item.feature for item in listed] + _saddles(study, listed)
 
 
+def _tested_on_the_rest(searches: Searches, rest: Rows, listed: list[_Listed]) -> list[_Listed]:
+    """A feature stays confirmed only if it holds on the rows outside the sample. They can also confirm a small peak."""
+    places = [searches.surroundings(item.candidate) if item.candidate else Place.anywhere(rest) for item in listed]
+
+    def tested(item: _Listed, near: Rows) -> _Listed:
+        feature = item.feature
+        if item.candidate:
+            return replace(
+                item, feature=replace(feature, confirmed=searches.holds_on(near, item.candidate, feature.confirmed))
+            )
+        assert item.crest is not None
+        held = feature.confirmed and holds_band(near, item.crest.window, item.crest.interior, feature.dimension)
+        return replace(item, feature=replace(feature, confirmed=held))
+
+    return list(map(tested, listed, rows_near(searches.rows, rest, places)))
+
+
 def _band(study: Study, search: Search, band: Band) -> _Listed:
     feature = band_feature(
         study.rows, band.crest, band.confirmed, Membership(study.space, ((search.mixture, band.bells),))
     )
-    return _Listed(feature, band.members, DEEPEST_COUNTED * np.sqrt(feature.mass or 0))
+    return _Listed(feature, band.members, DEEPEST_COUNTED * np.sqrt(feature.mass or 0), crest=band.crest)
 
 
 def _worth_listing(searches: Searches, root: Candidate) -> list[Candidate]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from scipy.linalg import eigh
+import scipy
 from scipy.special import expit
 
 from gw_app.arrays import Floats
@@ -65,6 +65,6 @@ def join_bells(mixture: Mixture) -> Group:
 
 def _ridgeline(centers: Floats, shapes: Floats) -> Floats:
     """The curve on which two bells' tops and the pass between them lie (Ray and Lindsay)."""
-    ratios, axes = eigh(shapes[0], shapes[1], check_finite=False)
+    ratios, axes = scipy.linalg.eigh(shapes[0], shapes[1], check_finite=False)
     pull = _BLENDS * np.maximum(ratios, 1e-12)
     return centers[0] + (pull / (pull + 1 - _BLENDS) * ((centers[1] - centers[0]) @ axes)) @ (shapes[1] @ axes).T

@@ -1,8 +1,9 @@
 """Numbers such as -999 that stand for a missing value."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -14,8 +15,9 @@ _NINES = re.compile(r"-?9*\.?9+")
 FILL_SIZE = 1e20  # file formats fill gaps with 1e20, 1e30 or 9.97e36
 
 
-@dataclass(frozen=True)
-class Code:
+class Code(TypedDict):
+    """Plain values, so that Parquet can store them among a table's `attrs`."""
+
     column: str
     value: float
     count: int
@@ -24,29 +26,41 @@ class Code:
 
 def without_codes(table: pd.DataFrame, decided: Mapping[str, bool]) -> pd.DataFrame:
     """The table with its plain codes made missing. `attrs["codes"]` lists all that were noticed."""
-    numeric = {name: table[name] for name in table.columns if table[name].dtype.kind in "if"}
-    codes = [code for name, column in numeric.items() for code in _codes_in(str(name), column)]
-    sure = {code.value for code in codes if code.missing and code.count < len(table)}
-    codes = [replace(code, missing=decided.get(code.column, code.missing or code.value in sure)) for code in codes]
-    notes, by_name = list(table.attrs.get("notes", [])), {str(name): name for name in numeric}
-    table = table.copy(deep=False)
+    codes = find_codes(table, decided)
+    table = masked(table, codes)
+    table.attrs |= code_attrs(codes, table.attrs.get("notes", []))
+    return table
+
+
+def find_codes(table: pd.DataFrame, decided: Mapping[str, bool]) -> list[Code]:
+    numeric = [name for name, dtype in table.dtypes.items() if dtype.kind in "if"]
+    codes = [code for name in numeric for code in _codes_in(str(name), table[name])]
+    sure = {code["value"] for code in codes if code["missing"] and code["count"] < len(table)}
     for code in codes:
-        if code.missing:
-            column = table[by_name[code.column]]
-            table[by_name[code.column]] = column.mask(column == code.value)
-    for value, missing in dict.fromkeys((code.value, code.missing) for code in codes):
-        alike = [code for code in codes if (code.value, code.missing) == (value, missing)]
-        where = f"{listed([code.column for code in alike])} ({counted(sum(code.count for code in alike), 'cell')})"
+        code["missing"] = decided.get(code["column"], code["missing"] or code["value"] in sure)
+    return codes
+
+
+def masked(table: pd.DataFrame, codes: Sequence[Code]) -> pd.DataFrame:
+    table, by_name = table.copy(deep=False), {str(name): name for name in table.columns}
+    for code in codes:
+        if code["missing"] and (name := by_name.get(code["column"])) is not None:
+            table[name] = table[name].mask(table[name] == code["value"])
+    return table
+
+
+def code_attrs(codes: list[Code], notes: Sequence[str], counted_all: bool = True) -> dict[str, Any]:
+    notes = list(notes)
+    for value, missing in dict.fromkeys((code["value"], code["missing"]) for code in codes):
+        alike = [code for code in codes if (code["value"], code["missing"]) == (value, missing)]
+        where = listed([code["column"] for code in alike])
+        where += f" ({counted(sum(code['count'] for code in alike), 'cell')})" * counted_all
         notes.append(
             f"Took {value:g} to mean “missing” in {where}."
             if missing
             else f"Kept {value:g} as a number in {where}. It might mean “missing”."
         )
-    table.attrs |= {
-        "notes": notes,
-        "codes": [vars(code) for code in codes],
-    }  # plain values, so that Parquet can store them
-    return table
+    return {"notes": notes, "codes": codes}
 
 
 def _looks_like_code(value: float) -> bool:
@@ -66,15 +80,16 @@ def _codes_in(name: str, column: pd.Series) -> list[Code]:
         suspect[end] = [_looks_like_code(level) for level in levels[end]]
     real, found = levels[~suspect], list[Code]()
     for value, count in zip(levels[suspect].tolist(), counts[suspect].tolist(), strict=True):
+        code = partial(Code, column=name, value=value, count=count)
         if not len(real):
-            found += [Code(name, value, count, False)] * (abs(value) >= 99 and len(levels) == 1)
+            found += [code(missing=False)] * (abs(value) >= 99 and len(levels) == 1)
             continue
         gap, spread = max(real[0] - value, value - real[-1]), real[-1] - real[0]
         impossible = value < 0 <= real[0] and value != -1 and gap > spread / 20
         if abs(value) >= FILL_SIZE:
-            found += [Code(name, value, count, True)] * bool(gap > 1e6 * np.abs(real).max())
+            found += [code(missing=True)] * bool(gap > 1e6 * np.abs(real).max())
         elif value != -1 and (gap > spread * (1 if count > 1 else 5) or (impossible and count > 1)):
-            found.append(Code(name, value, count, len(real) > 1))
+            found.append(code(missing=len(real) > 1))
         elif gap > 0 and len(real) > 10 and count > max(2, 4 * np.median(counts)) and (value > 0 or real[0] >= 0):
-            found.append(Code(name, value, count, False))
+            found.append(code(missing=False))
     return found

@@ -21,7 +21,7 @@ _ARFF_ATTRIBUTE = re.compile(r"""(?im)^\s*@attribute\s+(?:'([^']*)'|"([^"]*)"|(\
 
 
 @contextmanager
-def _reading(kind: str) -> Iterator[None]:
+def reading(kind: str) -> Iterator[None]:
     """Libraries raise all sorts of errors on a damaged file."""
     try:
         yield
@@ -34,30 +34,14 @@ def _reading(kind: str) -> Iterator[None]:
         raise InputError(f"The file looks like {kind}, but cannot be read: {str(error)[:200]}") from None
 
 
-def _flat(columns: dict[str, Any], notes: list[str]) -> list[str]:
+def flat_columns(columns: dict[str, Any], notes: list[str]) -> list[str]:
     if nested := [name for name, is_nested in columns.items() if is_nested]:
         notes.append(f"Skipped {listed(nested)}: each cell holds an array.")
     return [name for name in columns if name not in nested]
 
 
-def read_parquet(path: Path, notes: list[str]) -> pd.DataFrame:
-    with _reading("Parquet"):
-        import pyarrow as pa
-        from pyarrow import dataset
-
-        source = dataset.dataset(path, format="parquet", partitioning="hive")
-        check_shape(source.count_rows(), len(source.schema))
-        arrow = source.to_table(_flat({field.name: pa.types.is_nested(field.type) for field in source.schema}, notes))
-        gappy_ids = any(column.type in (pa.int64(), pa.uint64()) and column.null_count for column in arrow.columns)
-        exact = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()} if gappy_ids else {}
-        table = arrow.to_pandas(
-            ignore_metadata=True, types_mapper=exact.get, split_blocks=True, self_destruct=True, date_as_object=False
-        )
-    return table.rename(columns={"__index_level_0__": "index"})
-
-
 def read_numpy(path: Path, notes: list[str]) -> pd.DataFrame:
-    with _reading("a NumPy array"):
+    with reading("a NumPy array"):
         array = np.load(path, allow_pickle=False)
         if not isinstance(array, np.ndarray):
             with array as archive:
@@ -74,7 +58,7 @@ def read_numpy(path: Path, notes: list[str]) -> pd.DataFrame:
 
 
 def read_arff(path: Path, notes: list[str]) -> pd.DataFrame:
-    with _reading("ARFF"):
+    with reading("ARFF"):
         head, body = re.split(r"(?im)^\s*@data\s*$", path.read_text("utf-8-sig", "replace"), maxsplit=1)
         attributes = _ARFF_ATTRIBUTE.findall(head)
         names = distinct_names(["".join(attribute[:3]) for attribute in attributes])
@@ -101,7 +85,7 @@ def read_arff(path: Path, notes: list[str]) -> pd.DataFrame:
 
 def read_fcs(path: Path, notes: list[str]) -> pd.DataFrame:
     """Events on their linear scale, compensated with the file's own matrix, under their markers' names."""
-    with _reading("FCS"):
+    with reading("FCS"):
         from flowio import FlowData
 
         flow = FlowData(str(path))
@@ -126,12 +110,14 @@ def read_fcs(path: Path, notes: list[str]) -> pd.DataFrame:
 
 
 def _read_astropy(kind: str, form: str, path: Path, notes: list[str], **options: Any) -> pd.DataFrame:
-    with _reading(kind):
+    with reading(kind):
         from astropy.table import Table
 
         table = Table.read(path, format=form, **options)
         table.convert_bytestring_to_unicode()
-        return table[_flat({name: len(table[name].shape) > 1 for name in table.colnames}, notes)].to_pandas(index=False)
+        return table[flat_columns({name: len(table[name].shape) > 1 for name in table.colnames}, notes)].to_pandas(
+            index=False
+        )
 
 
 def read_fits(path: Path, notes: list[str]) -> pd.DataFrame:
@@ -154,7 +140,7 @@ def write_sheet_as_text(path: Path, target: Path, sheet: str | None, notes: list
 
     Returns the sheets' names, the chosen one first.
     """
-    with _reading("an Excel workbook"):
+    with reading("an Excel workbook"):
         from python_calamine import CalamineWorkbook
 
         with path.open("rb") as stream:

@@ -1,5 +1,6 @@
 """Columns that sort rows into a few groups."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,8 +22,11 @@ class Groups:
     codes: Ints  # per row, a position in `names`
 
     @classmethod
-    def of(cls, column: pd.Series) -> "Groups":
-        codes, values = pd.factorize(column, sort=True)
+    def of(cls, column: pd.Series, positions: Ints | None) -> "Groups":
+        """Of the rows at these positions, or of all."""
+        codes, values = pd.factorize(
+            column if positions is None else pd.Series(column.array.take(positions)), sort=True
+        )
         names = [_name(value) for value in values]
         if (codes < 0).any():
             codes, names = np.where(codes < 0, len(names), codes), [*names, UNLABELLED]
@@ -44,6 +48,11 @@ class Groups:
 
 def _name(value: object) -> str:
     return f"{value:.15g}" if isinstance(value, float) else str(value)
+
+
+def rows_of_group(table: pd.DataFrame, label: Hashable, group: str) -> pd.DataFrame:
+    groups = Groups.of(table[label], None)
+    return table[np.array([name == group for name in groups.names], bool)[groups.codes]]
 
 
 def could_be_label(column: pd.Series) -> bool:

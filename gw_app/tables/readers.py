@@ -8,6 +8,7 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -20,8 +21,15 @@ from gw_app.tables.delimited import read_delimited
 from gw_app.tables.layout import distinct_names
 from gw_app.tables.limits import check_shape, check_size
 
+
+def _read_parquet(path: Path, notes: list[str]) -> pd.DataFrame:
+    from gw_app.tables.parquet import ParquetStore  # Arrow's data sets are slow to import
+
+    return ParquetStore(path, notes).whole()
+
+
 _SIGNATURES = [
-    (rb"PAR1", formats.read_parquet),
+    (rb"PAR1", _read_parquet),
     (rb"\x93NUMPY", formats.read_numpy),
     (rb"FCS\d\.\d", formats.read_fcs),
     (rb"SIMPLE  =", formats.read_fits),
@@ -67,8 +75,8 @@ def _read(
     decimal: Decimal | None,
     header: int | None,
 ) -> pd.DataFrame:
-    if path.is_dir():
-        return formats.read_parquet(path, notes)
+    if is_parquet(path):
+        return _read_parquet(path, notes)
     check_size(path.stat().st_size)
     start = _start_of(path)
     if start.startswith(b"\x1f\x8b"):
@@ -91,6 +99,13 @@ def _read(
     table = read_delimited(path, scratch, notes, separator, decimal, header)
     table.attrs["read with"]["sheets"] = sheets
     return table
+
+
+def is_parquet(path: Path) -> bool:
+    """A folder is taken to hold Parquet files."""
+    with suppress(OSError):  # the reader says why
+        return path.is_dir() or _start_of(path).startswith(b"PAR1")
+    return False
 
 
 def _start_of(path: Path) -> bytes:

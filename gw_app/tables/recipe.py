@@ -11,22 +11,16 @@ from gw_app.arrays import Floats
 from gw_app.errors import InputError
 from gw_app.estimator.fit import leading_signs
 from gw_app.estimator.wording import counted, listed
+from gw_app.tables.blocks import BlockTable
 from gw_app.tables.expressions import as_condition, evaluate
 from gw_app.tables.lags import lagged
-from gw_app.tables.selection import MOST_COLUMNS, as_numbers, find_column, select
+from gw_app.tables.selection import MOST_COLUMNS, find_column, numbers_in, select
 
 COMPONENT_ROWS = 20_000  # principal components are fitted on at most this many rows
 
 
 class _Step(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-def _numbers(table: pd.DataFrame, name: str) -> Floats:
-    values = as_numbers(table[find_column(table, name)])
-    if isinstance(values, str):
-        raise InputError(f"Column {name!r} cannot be used: {values}.")
-    return values
 
 
 def _count_lost(before: int, after: Floats, what: str, notes: list[str]) -> Floats:
@@ -46,7 +40,7 @@ class Transform(_Step):
 
     def apply(self, table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         for name in self.columns:
-            values, title = _numbers(table, name), f"{self.kind} {find_column(table, name)}"
+            values, title = numbers_in(table, name), f"{self.kind} {find_column(table, name)}"
             with np.errstate(all="ignore"):
                 if self.kind == "rank":
                     changed = pd.Series(values).rank(pct=True).to_numpy()
@@ -85,11 +79,17 @@ class Filter(_Step):
         return f"keep rows where {self.expression}"
 
     def apply(self, table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-        kept = as_condition(evaluate(self.expression, table), table)
-        if not kept.any():
+        kept = self.rows_of(table)
+        notes.append(self.note(len(kept), len(table)))
+        return kept
+
+    def rows_of(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table[as_condition(evaluate(self.expression, table), table)]
+
+    def note(self, kept: int, offered: int) -> str:
+        if not kept:
             raise InputError(f"No row has {self.expression}.")
-        notes.append(f"Kept the {kept.sum():,} of {len(table):,} rows where {self.expression}.")
-        return table[kept]
+        return f"Kept the {kept:,} of {offered:,} rows where {self.expression}."
 
 
 class Lags(_Step):
@@ -107,7 +107,7 @@ class Lags(_Step):
         times = table.index if self.time is None else pd.Index(table[find_column(table, self.time)])
         if self.time is not None and (times.dtype.kind not in "iufmM" or times.dropna().has_duplicates):
             raise InputError(f"{self.time} cannot be the time: it must hold dates or numbers, each only once.")
-        series = pd.Series(_numbers(table, self.column), times)
+        series = pd.Series(numbers_in(table, self.column), times)
         lags = lagged(series if self.time is None else series[times.notna()].sort_index(), self.lags, self.every)
         rows = table.iloc[np.flatnonzero(times.notna())[times.dropna().get_indexer(lags.index)]]
         notes.append(f"Made {counted(len(lags), 'row')} of lags. None reaches across a gap in time.")
@@ -136,6 +136,7 @@ class PrincipalComponents(_Step):
         held = np.square(strengths).sum() / np.square(sample).sum()
         notes += [
             *chosen.notes,
+            *chosen.row_notes,
             f"{len(axes)} components hold {held:.0%} of the variance of {len(chosen.columns):,} columns.",
         ]
         return pd.concat([table[chosen.complete].drop(columns=chosen.columns), scores], axis=1)
@@ -160,15 +161,27 @@ def as_step(step: Step | Mapping[str, Any]) -> Step:
         ) from None
 
 
-def prepare(table: pd.DataFrame, recipe: Iterable[Step | Mapping[str, Any]]) -> pd.DataFrame:
+def prepare(table: pd.DataFrame | BlockTable, recipe: Iterable[Step | Mapping[str, Any]]) -> pd.DataFrame | BlockTable:
     """The table after each step. `attrs["notes"]` counts what the steps left out.
 
     >>> prepare(pd.DataFrame({"x": [100, 0]}), [{"kind": "log", "columns": ["x"]}]).attrs["notes"]
     ['log x has no value for 1 row.']
     """
     attrs, notes = dict(table.attrs), list(table.attrs.get("notes", []))
+    for step in map(as_step, recipe):
+        table = _on_blocks(step, table, notes) if isinstance(table, BlockTable) else step.apply(table, notes)
+    if isinstance(table, BlockTable):
+        return table.noting(notes)
     table = table.copy(deep=False)
-    for step in recipe:
-        table = as_step(step).apply(table, notes)
     table.attrs = attrs | {"notes": notes}
     return table
+
+
+def _on_blocks(step: Step, table: BlockTable, notes: list[str]) -> pd.DataFrame | BlockTable:
+    if isinstance(step, Filter):
+        kept = table.keeping(step.rows_of)
+        notes.append(step.note(kept.n_rows, table.n_rows))
+        return kept.whole_if_it_fits()
+    if step.kind in ("log", "arcsinh", "derive"):
+        return table.changing(lambda block: step.apply(block, []))
+    raise InputError(f"The step “{step}” needs all rows at once, and they do not fit in memory. Keep fewer rows first.")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_complex_dtype, is_numeric_dtype
 
-from gw_app.arrays import Flags, Floats
+from gw_app.arrays import Flags, Floats, Ints
 from gw_app.errors import InputError
 from gw_app.estimator.wording import counted, listed
 from gw_app.tables.labels import could_be_label
@@ -25,7 +25,12 @@ class Selection:
     columns: list[Hashable]
     values: list[Floats]  # one array per column, of the complete rows only
     complete: Flags  # per row of the table
-    notes: list[str]
+    notes: list[str]  # on the columns left out
+    row_notes: list[str]
+
+
+def column_name(name: Hashable) -> str:
+    return f"column {name}" if isinstance(name, int) else str(name)
 
 
 def find_column(table: pd.DataFrame, name: Hashable) -> Hashable:
@@ -107,9 +112,32 @@ def select(
         raise InputError(" ".join(["The table has no usable numeric column.", *notes]))
     if most is not None and len(values) > most:
         raise InputError(f"There are {len(values):,} columns; the limit is {most}. Choose fewer, or take components.")
-    if gappy:
-        notes.append(f"Left out {counted((~complete).sum(), 'row')} with missing or infinite values in {gaps}.")
-    return Selection(list(values), list(values.values()), complete, notes)
+    return Selection(
+        list(values), list(values.values()), complete, notes, gap_notes(len(table) - complete.sum(), gappy)
+    )
+
+
+def gap_notes(left_out: int, gappy: Sequence[Hashable]) -> list[str]:
+    if not gappy:
+        return []
+    return [f"Left out {counted(left_out, 'row')} with missing or infinite values in {listed(list(map(str, gappy)))}."]
+
+
+def numbers_in(table: pd.DataFrame, name: Hashable) -> Floats:
+    values = as_numbers(table[find_column(table, name)])
+    if isinstance(values, str):
+        raise InputError(f"Column {name!r} cannot be used: {values}.")
+    return values
+
+
+def complete_rows(table: pd.DataFrame, columns: Sequence[Hashable]) -> tuple[list[Floats], Ints | None, Ints]:
+    """In columns already chosen: the complete rows' values, their positions unless all are, and each column's gaps."""
+    values = [numbers_in(table, name) for name in columns]
+    present = np.array([np.isfinite(column) for column in values])
+    if present.all():
+        return values, None, np.zeros(len(values), int)
+    positions = np.flatnonzero(present.all(0))
+    return [column[positions] for column in values], positions, len(table) - present.sum(1)
 
 
 def _plural(reason: str) -> str:

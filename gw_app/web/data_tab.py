@@ -1,5 +1,6 @@
 """The Data tab: open a sample or a file, check how it was read, and prepare it."""
 
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
@@ -127,6 +128,8 @@ def _describe(workspace: Workspace, draft: Source, form: StepForm) -> dict[str, 
     """As much as can be shown: a file that cannot be read yet still offers its reading options."""
     raw = table = None
     try:
+        with suppress(InputError):  # the steps below show how far it gets
+            workspace.opened(draft)
         raw = workspace.table(draft)
         table = workspace.prepared(draft)
         explorer = workspace.explorer(draft)

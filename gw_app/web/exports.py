@@ -3,6 +3,7 @@
 import io
 import json
 import tempfile
+from functools import partial
 from pathlib import PurePath
 from typing import IO, Any
 
@@ -11,10 +12,14 @@ import pandas as pd
 from dash import Dash, html
 from flask import Response, abort, request, send_file
 
+from gw_app.errors import InputError
+from gw_app.estimator.rows import Rows
 from gw_app.lab.log import Entry
 from gw_app.lab.project import write_project
-from gw_app.lab.workspace import Source, Workspace
+from gw_app.lab.workspace import QUICK_BYTES, Source, Workspace
+from gw_app.structure.strays import strangeness
 from gw_app.tables.exports import table_bytes
+from gw_app.tables.in_use import InUse, Score
 from gw_app.tables.layout import distinct_names
 from gw_app.web.explore.follow import feature_of
 from gw_app.web.explore.view import View
@@ -22,7 +27,8 @@ from gw_app.web.report import report_page
 from gw_app.web.widgets import attributes, button
 
 LOG_FORMAT = 1
-FEWEST_STRAYS = 10
+STRAYS = (10, 100_000)  # the fewest and the most listed
+MOST_VALUES_FROM_BLOCKS = 3 * 10**7
 IN_WINDOW = 0.05  # without a feature, rows with this share of the heaviest weight count as picked
 
 
@@ -91,22 +97,34 @@ def register(app: Dash, workspace: Workspace) -> None:
 
 def _rows(workspace: Workspace, view: View, which: str) -> pd.DataFrame:
     explorer, feature = workspace.explorer(view.source), feature_of(workspace, view)
-    added = {"weight": explorer.weights(view.window()).to_numpy()}
-    keep = added["weight"] >= IN_WINDOW * np.nanmax(added["weight"])
-    if feature is not None and feature.membership is not None:
-        added["member"] = explorer.members(feature).to_numpy()
-        keep = added["member"] > 0.5
+    if which == "rows" and explorer.in_blocks:
+        raise InputError("This table is too large to download whole. Pick rows, or use weights() in Python.")
+    window, membership = view.window(), feature and feature.membership
+    scores: dict[str, Score] = {"weight": partial(Rows.weights, window=window)}
+    if membership:
+        scores["member"] = membership.of_all
     if which == "strays":
-        added["strangeness"] = explorer.strangeness().to_numpy()
-    table = explorer.table
-    parts = [pd.Series(table.index + 1, table.index, name="row"), table, pd.DataFrame(added, table.index)]
-    rows = pd.concat(parts, axis=1)
-    own = [*table.columns, "row", *added]  # the table's own names come first, and so stay as they are
-    renamed = distinct_names(own)[len(table.columns) :]
-    rows.columns = [renamed[0], *table.columns, *renamed[1:]]
-    if which == "strays":
-        return rows.nlargest(max(FEWEST_STRAYS, explorer.n_rows // 100), rows.columns[-1])
-    return rows[keep] if which == "picked" else rows
+        scores["strangeness"] = strangeness(explorer.study)
+    least = 0.5 if membership else IN_WINDOW * np.exp(-explorer.sums(window).nearest / 2)
+    strays = int(np.clip(explorer.n_rows // 100, *STRAYS))
+    most = MOST_VALUES_FROM_BLOCKS // explorer.table.shape[1] if explorer.in_blocks else np.inf
+
+    def scored(part: InUse) -> pd.DataFrame:
+        table, added = part.table, [part.scores(score) for score in scores.values()]
+        number, *names = distinct_names([*table.columns, "row", *scores])[table.shape[1] :]  # its own names stay
+        rows = table.assign(**dict(zip(names, added, strict=True)))
+        rows.insert(0, number, table.index + 1)
+        return merged([rows[added[-1] > least] if which == "picked" else rows])
+
+    def merged(parts: list[pd.DataFrame]) -> pd.DataFrame:
+        rows = pd.concat(parts)
+        if which == "strays":
+            return rows.nlargest(strays, rows.columns[-1])
+        if len(rows) > most:
+            raise InputError(f"That picks over {most:,} rows, too many to download. Narrow the window, or use Python.")
+        return rows
+
+    return explorer.whole.fold(scored, merged)
 
 
 def _log(entries: list[Entry], form: str) -> bytes:
@@ -138,7 +156,7 @@ def as_python(workspace: Workspace, view: View) -> str:
     read = (
         call("sample", repr(dataset.id))
         if dataset.path is None
-        else call("read_table", repr(dataset.name), **source.reading)
+        else call("open_table" if dataset.size > QUICK_BYTES else "read_table", repr(dataset.name), **source.reading)
     )
     lines = ["import gw_app as gw", "", f"table = {read}"]
     if source.recipe:

@@ -8,6 +8,7 @@ import threading
 import time
 import webbrowser
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from flask import Flask
@@ -32,8 +33,9 @@ SWITCH_INTERVAL = (
 FIRST_SAMPLE = Source(dataset="pollen")
 
 
-def serve(file: Path | None, host: str, port: int | None, open_browser: bool) -> None:
-    workspace, listener = Workspace(Settings.from_environment()), listen(host, port)
+def serve(file: Path | None, host: str, port: int | None, open_browser: bool, scheduler: str | None) -> None:
+    settings = Settings.from_environment()
+    workspace, listener = Workspace(replace(settings, scheduler=scheduler or settings.scheduler)), listen(host, port)
     start, login = FIRST_SAMPLE, needs_login(workspace, listener)
     if file is not None and login:
         raise InputError("A server with accounts opens no FILE. Put the file in the folder that GW_DATA names.")

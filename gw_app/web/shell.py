@@ -83,6 +83,6 @@ def register(app: Dash, workspace: Workspace) -> None:
         source = Source(**data)
         explorer = workspace.explorer(source)
         size = f"{counted(explorer.n_rows, 'row')} × {len(explorer.columns)}"
-        if left_out := len(explorer.table) - explorer.n_rows:
+        if left_out := explorer.whole.left_out:
             size += f" · {left_out:,} left out"
         return [html.Span(workspace.datasets.get(source.dataset).name + " ▾"), html.Span(size, className="quiet")]

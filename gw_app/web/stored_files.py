@@ -29,17 +29,21 @@ VERBS: dict[str, Callable[[Datasets, str], None]] = {
 def register(app: Dash, workspace: Workspace) -> None:
     @app.server.put("/api/upload")
     def upload() -> dict[str, Any]:
-        """`review` asks the page to show the preview first."""
         request.max_content_length = LARGEST_FILE
         with tempfile.TemporaryDirectory(dir=workspace.datasets.folder) as scratch:
             received = workspace.datasets.receive(request.stream, Path(scratch))
             if is_project(received):
                 return {"view": View.model_validate(open_project(workspace, received)).model_dump()}
             source = Source(dataset=workspace.datasets.keep(request.args.get("name", ""), received).id)
+        return {"source": source.model_dump()}
+
+    @app.server.post("/api/inspect")
+    def inspect() -> dict[str, bool]:
+        """`review` asks the page to show the preview first."""
         try:
-            return {"source": source.model_dump(), "usable": True, "review": bool(workspace.explorer(source).notes)}
+            return {"usable": True, "review": bool(workspace.opened(Source.model_validate_json(request.data)).notes)}
         except InputError:
-            return {"source": source.model_dump(), "usable": False, "review": True}
+            return {"usable": False, "review": True}
 
 
 def cards(workspace: Workspace) -> list[Element]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.linalg import eigh
+import scipy
 
 from gw_app.arrays import Floats, Ints
 from gw_app.errors import InputError
@@ -59,7 +59,7 @@ class Overview:
         if rows.p == 1:
             coordinates, titles = np.array([[1.0], [0]]), [*titles, "(spread out at random)"]
         others = (
-            explorer.table.iloc[explorer.table_positions(positions)]
+            explorer.table.iloc[explorer.held.table_positions(positions)]
             .drop(columns=explorer.columns)
             .select_dtypes("number")
         )
@@ -145,7 +145,7 @@ def _parting_axes(rows: Rows, points: Floats, members: list[Floats]) -> Floats:
     for member in members:
         center = member @ z / max(member.sum(), 1e-9)
         between += member.mean() * np.outer(center, center)
-    axes = eigh(between, total + 0.5 * np.eye(rows.p))[1][:, :-3:-1]
+    axes = scipy.linalg.eigh(between, total + 0.5 * np.eye(rows.p))[1][:, :-3:-1]
     return (axes * leading_signs(axes) / np.linalg.norm(axes, axis=0)).T
 
 

@@ -1,6 +1,6 @@
 """One request per frame: apply the edits, then return the new view and everything to paint."""
 
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 from flask import Flask, Response, request
@@ -8,7 +8,8 @@ from flask import Flask, Response, request
 from gw_app.errors import InputError
 from gw_app.estimator.naming import rows_needed
 from gw_app.estimator.reading import Reading
-from gw_app.estimator.wording import counted
+from gw_app.estimator.wording import counted, percent
+from gw_app.explorer import Explorer
 from gw_app.frozen import Frozen
 from gw_app.lab.workspace import Source, Workspace
 from gw_app.structure.fine import FineStructure
@@ -37,6 +38,8 @@ _DESTINATIONS = {
 class FrameRequest(Frozen):
     view: View | None = None
     edits: list[Edit] = []  # noqa: RUF012
+    estimated: bool = False  # the edits were made on an estimate
+    pace: Literal["hurried", "usual", "exact"] = "usual"  # a table in blocks is exact only when that is asked for
 
 
 class RowRequest(Frozen):
@@ -50,10 +53,10 @@ def register(server: Flask, workspace: Workspace) -> None:
         asked = FrameRequest.model_validate_json(request.data)
         view = asked.view
         for edit in asked.edits:
-            view = _edited(workspace, view, edit)
+            view = _edited(workspace, view, edit, asked.estimated)
         if view is None:
             raise InputError("Open a data set first.")
-        content = frame(workspace, view)
+        content = _paced(workspace, view, asked.pace)
         if asked.view is None or asked.view.source != view.source:
             content["panels"]["column-controls"] = window_panel.column_controls(workspace.explorer(view.source).rows)
         return frame_response(content)
@@ -62,9 +65,9 @@ def register(server: Flask, workspace: Workspace) -> None:
     def row() -> dict[str, Any]:
         asked = RowRequest.model_validate_json(request.data)
         explorer = workspace.explorer(asked.source)
-        if not 0 <= asked.row < explorer.n_rows:
+        if not 0 <= asked.row < explorer.rows.n:
             raise InputError("There is no such row.")
-        position = int(explorer.table_positions(asked.row))  # type: ignore[arg-type]
+        position = int(explorer.held.table_positions(asked.row))
         others = [name for name in explorer.table.columns if name not in explorer.columns]
         others.sort(key=lambda name: name not in (explorer.id, explorer.label))
         cells = {name: explorer.table[name].iloc[position] for name in [*others[:4], *explorer.columns][:HOVER_COLUMNS]}
@@ -72,23 +75,31 @@ def register(server: Flask, workspace: Workspace) -> None:
         return {"lines": [f"Row {explorer.table.index[position] + 1:,}", *lines]}
 
 
-def _edited(workspace: Workspace, view: View | None, edit: Edit) -> View | None:
+def _edited(workspace: Workspace, view: View | None, edit: Edit, estimated: bool) -> View | None:
     if edit.name == "open":
         source = Source.model_validate(edit.value)
-        return opening_view(source, workspace.explorer(source))
+        return opening_view(source, workspace.opened(source))
     if edit.name == "show":
         return View.model_validate(edit.value)
     if view is None:
         return None
-    explorer = workspace.explorer(view.source)
+    explorer = workspace.opened(view.source)
     view.verify(explorer)
-    return follow.apply(edit, view, workspace) if edit.name in follow.EDITS else apply(edit, view, explorer)
+    if edit.name in follow.EDITS:
+        return follow.apply(edit, view, workspace)
+    return apply(edit, view, (estimated and explorer.thinned) or explorer)
 
 
-def frame(workspace: Workspace, view: View) -> dict[str, Any]:
-    explorer = workspace.explorer(view.source)
+def _paced(workspace: Workspace, view: View, pace: str) -> dict[str, Any]:
+    explorer = workspace.opened(view.source)
     view.verify(explorer)
-    reading = explorer.read(view.window())
+    if pace == "exact" and explorer.in_blocks:
+        key = ("frame", view.model_dump_json(), *(entry.name for entry in workspace.log.entries(view.source.dataset)))
+        return workspace.result(view.source, key, lambda _: frame(workspace, view, explorer))
+    return frame(workspace, view, ((pace == "hurried" or explorer.in_blocks) and explorer.thinned) or explorer)
+
+
+def frame(workspace: Workspace, view: View, explorer: Explorer) -> dict[str, Any]:
     held = held_plane(view, explorer)
     feature, check = follow.feature_of(workspace, view), follow.check_result(workspace, view)
     recipe = view.source.model_dump(mode="json")["recipe"]
@@ -96,14 +107,14 @@ def frame(workspace: Workspace, view: View) -> dict[str, Any]:
         entry for entry in workspace.log.entries(view.source.dataset) if entry.view["source"].get("recipe") == recipe
     ]
     spots = check.spots if isinstance(check, FineStructure) else ()
+    pictures, reading = scene(view, held, explorer, logged, feature, spots), explorer.read(view.window())
+    share = explorer.n_rows / explorer.rows.total
     return {
         "view": view.model_dump(),
-        "pictures": scene(view, held, reading, explorer, logged, feature, spots),
-        "text": {
-            "reading": reading.sentence,
-            "kind": f"{glyph(reading.kind)} {reading.kind}",
-            "support": " ".join([_support(reading), *reading.notes]),
-            "holds": "holds no rows" if reading.kind == "empty" else f"holds about {counted(reading.n_eff, 'row')}",
+        "estimate": share < 1,
+        "pictures": pictures,
+        "text": (_estimate_words(reading, share) if share < 1 else _words(reading))
+        | {
             "go": _DESTINATIONS.get(reading.kind, "Center on the rows"),
             "everything": "Back to the window" if all(view.ignored) else "See everything",
         },
@@ -117,6 +128,26 @@ def frame(workspace: Workspace, view: View) -> dict[str, Any]:
             "follow": follow.cards(feature, check),
         },
         "bands": bands(view, explorer.rows),
+    }
+
+
+def _words(reading: Reading) -> dict[str, str]:
+    return {
+        "reading": reading.sentence,
+        "kind": f"{glyph(reading.kind)} {reading.kind}",
+        "support": " ".join([_support(reading), *reading.notes]),
+        "holds": "holds no rows" if reading.kind == "empty" else f"holds about {counted(reading.n_eff, 'row')}",
+    }
+
+
+def _estimate_words(reading: Reading, share: float) -> dict[str, str]:
+    few = reading.kind == "empty" or reading.n_eff < rows_needed(len(reading.axes))
+    held = reading.n_eff / share
+    return {
+        "reading": "Too few rows of the sample lie here to tell." if few else reading.sentence,
+        "kind": "estimate" if few else f"{glyph(reading.kind)} {reading.kind} · estimate",
+        "support": f"An estimate from {percent(share)} of the rows. The exact reading follows when the window rests.",
+        "holds": "" if few else f"holds roughly {float(f'{held:.2g}'):,.0f} rows",
     }
 
 

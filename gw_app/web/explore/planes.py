@@ -54,12 +54,12 @@ def _axes_on_offer(view: View, explorer: Explorer) -> tuple[Floats, Floats, list
 
 
 def _box(view: View, explorer: Explorer, coordinates: Floats) -> Floats:
-    rows, sums = explorer.rows, explorer.sums(view.window())
-    center = coordinates @ (sums.window.center - rows.median)
-    low, high = data_box(rows, coordinates, sums.window.center).T
+    rows = explorer.rows
+    center = coordinates @ (view.center - rows.median)
+    low, high = data_box(rows, coordinates, np.array(view.center)).T
     loadings = coordinates * np.where(view.ignored, 1e6 * rows.scale, view.width)
     reach = WINDOW_REACH * np.sqrt(((loadings if view.tilt is None else loadings @ view.tilt) * loadings).sum(1))
-    if view.plane == "axes" and sums.n_eff >= 10 and not all(view.ignored):
+    if view.plane == "axes" and not all(view.ignored) and (sums := explorer.sums(view.window())).n_eff >= 10:
         deviation = np.sqrt(np.abs((coordinates @ sums.covariance * coordinates).sum(1)))
         reach = np.clip(ROWS_REACH * deviation + np.abs(coordinates @ sums.shift), reach / 8, reach)
     reach = np.where(reach > 0, np.maximum(reach, 1e-9 * (np.abs(center) + high - low)), np.inf)

@@ -35,16 +35,15 @@ from gw_app.web.widgets import glyph
 def scene(
     view: View,
     held: Held,
-    reading: Reading,
     explorer: Explorer,
     logged: list[Entry],
     feature: Feature | None,
     spots: Sequence[Spot],
 ) -> dict[str, Picture]:
-    rows, window = explorer.rows, reading.window
+    rows, window = explorer.rows, view.window()
     plane = as_plane(held, explorer)
     slab = plane.slab(window, view.fade)
-    seen = view_plane(rows, plane, slab)
+    seen, reading = explorer.view_plane(plane, slab, window), explorer.read(window)
     # In many dimensions every row is far from the plane. This is η for a row at the usual distance.
     usual = float(np.exp(-view.fade * max(1, len(window.root) - 2)))
     solid = solid_weight(seen, usual)
@@ -64,14 +63,19 @@ def scene(
     marks = [*rings, *_fitted_shape(plane, reading), *_logged(plane, slab, solid, explorer, logged)]
     marks += course_marks(plane, feature) if feature else []
     marks += [Mark(plane.place(spot.window.center), "fit", f"◎ {n}") for n, spot in enumerate(spots, 1)]
+    # Only the rows in memory have labels at hand.
+    drawn = view_plane(rows, plane, slab) if explorer.in_blocks and view.color else seen
+    dots = _colored(faded_dots(drawn, usual, rows.p == 1), view, explorer, feature)
+    estimate = explorer.n_rows < rows.total
+    if estimate or (explorer.in_blocks and drawn is seen):
+        dots = replace(dots, rows=dots.rows[:0])  # hover could not look them up
+    in_slice, in_view = f"about {counted(seen.slice.rows, 'row')}", counted(seen.projection.rows, "row")
     return {
-        "scatter": Picture(
-            x, y, dots=_colored(faded_dots(seen, usual, rows.p == 1), view, explorer, feature), marks=marks
-        ),
+        "scatter": Picture(x, y, dots=dots, marks=marks),
         "slice": heatmap(
-            f"Slice · about {counted(seen.slice.rows, 'row')}", seen.slice, FULL_SLICE_ROWS * seen.one_row * solid
+            f"Slice · {'estimate' if estimate else in_slice}", seen.slice, FULL_SLICE_ROWS * seen.one_row * solid
         ),
-        "projection": heatmap(f"Projection · {counted(seen.projection.rows, 'row')}", seen.projection, 0),
+        "projection": heatmap(f"Projection · {'estimate' if estimate else in_view}", seen.projection, 0),
     }
 
 

@@ -8,6 +8,7 @@ from pydantic import Field
 from gw_app.arrays import Floats
 from gw_app.errors import InputError
 from gw_app.estimator.plane import Plane
+from gw_app.estimator.sizing import window_holding
 from gw_app.estimator.window import Window
 from gw_app.explorer import Explorer
 from gw_app.frozen import Frozen
@@ -113,7 +114,7 @@ def opening_view(source: Source, explorer: Explorer) -> View:
     """A window on the middle of the data that holds about a third of it."""
     rows = explorer.rows
     middle = np.clip(rows.typical, rows.median - 6 * rows.scale, rows.median + 6 * rows.scale).mean(0)
-    window = explorer.window_at(middle, max(rows.n / 3, min(100, 0.9 * rows.n)))
+    window = window_holding(rows, middle, max(rows.n / 3, min(100, 0.9 * rows.n)), roughly=True)
     plain = View(
         source=source,
         center=middle.tolist(),

@@ -1,0 +1,178 @@
+"""A table too large for memory. Work runs on each block of rows, and the results merge."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from gw_app.arrays import Flags
+from gw_app.errors import InputError
+from gw_app.estimator.threads import CORES, in_parallel
+from gw_app.progress import current_progress
+from gw_app.tables.cluster import fold_on_dask, lazy_series
+from gw_app.tables.codes import code_attrs, find_codes, masked
+from gw_app.tables.limits import fits_in_memory
+
+Result = TypeVar("Result")
+Merge = Callable[[list[Result]], Result]
+Step = Callable[[pd.DataFrame], pd.DataFrame]
+
+FAN_IN = 8  # results merged at once
+SAMPLE_VALUES, MOST_SAMPLE_VALUES = 10**7, 5 * 10**7
+SAMPLE_ROWS = (200_000, 2_000_000)  # fewer would miss small groups, and more would slow the searches
+NUMBERING = 4_000_000_007  # between the first numbers of two parts; odd, so that their lotteries differ
+
+
+class Store(Protocol):
+    @property
+    def columns(self) -> Sequence[Any]: ...
+    @property
+    def n_rows(self) -> int | None: ...
+    def parts(self, columns: Sequence[Any]) -> Sequence[Any]: ...
+
+
+class Block(NamedTuple):
+    frame: pd.DataFrame
+    first: int  # a number for its first row, which no other block's rows share
+    sampled: Callable[[], Flags]
+
+
+@dataclass(frozen=True, eq=False)
+class BlockTable:
+    """Parquet or a Dask frame, of which only a sample is held. `Explorer` and `prepare` take it for a DataFrame."""
+
+    store: Store
+    columns: Sequence[Hashable]  # those that are read
+    on_dask: bool = False
+    client: Any = None  # by default, Dask's own
+    attrs: dict[str, Any] = field(default_factory=dict)
+    steps: tuple[Step, ...] = ()
+
+    @cached_property
+    def n_rows(self) -> int:
+        if self.store.n_rows is not None and not self.steps:
+            return self.store.n_rows
+        return self._fold(lambda block: len(block.frame), lambda counts: sum(counts), self.columns[:1], 0)
+
+    @property
+    def share(self) -> float:
+        """Of the rows, in the sample. Unless that holds all, at least as many are left to confirm with."""
+        width = max(1, len(self.columns))
+        size = min(np.clip(SAMPLE_VALUES // width, *SAMPLE_ROWS), MOST_SAMPLE_VALUES // width)
+        return 1.0 if self.n_rows <= size else float(min(0.5, size / self.n_rows))
+
+    @cached_property
+    def sample(self) -> pd.DataFrame:
+        """Rows drawn at random, the same every time."""
+        drawn = self.fold(lambda block: block.frame[block.sampled()], joined)
+        drawn.attrs = self.attrs
+        return drawn
+
+    def fold(
+        self, work: Callable[[Block], Result], merge: Merge[Result], columns: Sequence[Hashable] | None = None
+    ) -> Result:
+        """One pass. `columns` are the ones that `work` needs."""
+        return self._fold(work, merge, columns or self.columns, self.share)
+
+    def lazily(self, work: Callable[[Block], pd.Series], example: pd.Series) -> Any:
+        """The results as a Dask Series, which nothing has computed yet."""
+        return lazy_series(self._on_part(work, joined, self.share), self.store.parts(self.columns), example)
+
+    def keeping(self, step: Step) -> "BlockTable":
+        """With a step that drops rows, each on its own merits."""
+        step(self.sample.iloc[:1])  # a mistake in it shows before any pass
+        return replace(self, steps=(*self.steps, step))
+
+    def changing(self, step: Step) -> "BlockTable":
+        """With a step that changes each row on its own."""
+        return self._knowing(step(self.sample), steps=(*self.steps, step))
+
+    def noting(self, notes: list[str]) -> "BlockTable":
+        return self._knowing(self.sample, attrs=self.attrs | {"notes": notes})
+
+    def whole_if_it_fits(self) -> "pd.DataFrame | BlockTable":
+        if not fits_in_memory(self.n_rows, len(self.columns)):
+            return self
+        whole = self.fold(lambda block: block.frame, joined)
+        whole.attrs = self.attrs
+        return whole
+
+    def _knowing(self, sample: pd.DataFrame, **changes: Any) -> "BlockTable":
+        """A table with the same rows, which need not be counted or sampled again."""
+        table, sample = replace(self, **changes), sample.copy(deep=False)
+        sample.attrs = table.attrs
+        vars(table).update(n_rows=self.n_rows, sample=sample)
+        return table
+
+    def without_codes(self, decided: Mapping[str, bool]) -> "BlockTable":
+        """Codes are judged on the sample and on each block's extremes, where a rare one would show."""
+        share = self.share
+
+        def draw(block: Block) -> tuple[pd.DataFrame, pd.DataFrame]:
+            numbers = block.frame.select_dtypes("number").iloc[: None if share < 1 else 0]
+            return block.frame[block.sampled()], pd.DataFrame([numbers.min(), numbers.max()]).astype(float)
+
+        sample, extremes = self.fold(draw, lambda parts: (joined([s for s, _ in parts]), joined([e for _, e in parts])))
+        codes = find_codes(sample if share == 1 else joined([sample[extremes.columns], extremes]), decided)
+        attrs = self.attrs | code_attrs(codes, self.attrs.get("notes", []), counted_all=share == 1)
+        return self._knowing(masked(sample, codes), attrs=attrs)
+
+    def _on_part(self, work: Callable[[Block], Result], merge: Merge[Result], share: float) -> Callable[..., Result]:
+        """A function that holds nothing of this table, and so is light to send."""
+        steps: tuple[Step, ...] = (partial(masked, codes=self.attrs.get("codes", [])), *self.steps)
+
+        def blocks(number: int, part: Any) -> Iterator[Block]:
+            first = number * NUMBERING
+            for frame in [part] if isinstance(part, pd.DataFrame) else part:
+                for step in steps:
+                    frame = step(frame)
+                yield Block(frame, first, partial(_sampled, first, len(frame), share))
+                first += len(frame)
+
+        return lambda number, part: _merged(map(work, blocks(number, part)), merge)
+
+    def _fold(
+        self, work: Callable[[Block], Result], merge: Merge[Result], columns: Sequence[Hashable], share: float
+    ) -> Result:
+        parts = self.store.parts(self.columns if self.steps else columns)
+        if not parts:
+            raise InputError("The table has no rows.")
+        on_part, progress = self._on_part(work, merge, share), current_progress.get()
+        if self.on_dask:
+            return fold_on_dask(on_part, merge, parts, FAN_IN, self.client, progress)
+
+        def read(number: int) -> Result:
+            progress(number / len(parts), "Reading all rows")
+            return on_part(number, parts[number])
+
+        rounds = (range(start, min(start + CORES, len(parts))) for start in range(0, len(parts), CORES))
+        return _merged((result for numbers in rounds for result in in_parallel(read, numbers)), merge)
+
+
+def _sampled(first: int, n: int, share: float) -> Flags:
+    return np.random.default_rng(first).random(n) < share
+
+
+def _merged(results: Iterator[Result], merge: Merge[Result]) -> Result:
+    """In a tree, as they come: few wait at a time, and none is copied more than a few times."""
+    levels: list[list[Result]] = [[] for _ in range(12)]
+    for result in results:
+        for level in levels:
+            level.append(result)
+            if len(level) < FAN_IN:
+                break
+            result, level[:] = merge(level), []
+    waiting = [result for level in reversed(levels) for result in level]
+    return waiting[0] if len(waiting) == 1 else merge(waiting)
+
+
+def joined(parts: list[Any]) -> Any:
+    return pd.concat(parts)
+
+
+def in_memory(table: pd.DataFrame | BlockTable) -> pd.DataFrame:
+    """All of a table that fits, or else its sample."""
+    return table.sample if isinstance(table, BlockTable) else table

@@ -1,0 +1,96 @@
+"""Dask, which is optional: its frames as blocks, and its workers as the ones that read them."""
+
+import socket
+import sys
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from gw_app.errors import InputError
+from gw_app.progress import Progress
+
+Result = TypeVar("Result")
+
+CONNECT_SECONDS = 10
+WORKER_SECONDS = 30  # that a pass waits for a cluster with no workers
+
+
+def is_dask_frame(table: object) -> bool:
+    """Whoever has one has imported Dask, so others need not wait for that."""
+    return "dask.dataframe" in sys.modules and isinstance(table, sys.modules["dask.dataframe"].DataFrame)
+
+
+def _need_dask() -> None:
+    try:
+        import distributed  # noqa: F401
+    except ModuleNotFoundError:
+        raise InputError('That needs Dask. Install it with: pip install "dask[dataframe,distributed]"') from None
+
+
+def connect(address: str) -> Any:
+    _need_dask()
+    from distributed import Client
+    from distributed.comm import get_address_host_port
+
+    try:
+        # A client that fails to connect holds up the program's exit.
+        socket.create_connection(get_address_host_port(address), CONNECT_SECONDS).close()
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(f"No Dask scheduler answers at {address}.") from None
+
+
+class DaskStore:
+    n_rows = None  # not known without a pass
+
+    def __init__(self, frame: Any) -> None:
+        self._frame, self.columns = frame, list(frame.columns)
+
+    def parts(self, columns: Sequence[Hashable]) -> list[Any]:
+        return list(self._frame[list(columns)].to_delayed())
+
+
+def _tasks(work: Callable[[int, Any], Any], parts: Sequence[Any]) -> list[Any]:
+    from dask.delayed import Delayed, delayed
+
+    shared = delayed(work, traverse=False)  # one copy in the graph, not one per part
+    return [
+        shared(n, part if isinstance(part, Delayed) else delayed(part, traverse=False)) for n, part in enumerate(parts)
+    ]
+
+
+def fold_on_dask(
+    work: Callable[[int, Any], Result],
+    merge: Callable[[list[Result]], Result],
+    parts: Sequence[Any],
+    fan_in: int,
+    client: Any,
+    progress: Progress,
+) -> Result:
+    """Results merge in a fixed tree, so the answer is the same whichever workers compute it, or die."""
+    from dask.delayed import delayed
+
+    level = _tasks(work, parts)
+    while len(level) > 1:
+        level = [delayed(merge)(level[start : start + fan_in]) for start in range(0, len(level), fan_in)]
+    if client is None:
+        return level[0].compute()
+    try:
+        client.wait_for_workers(1, WORKER_SECONDS)
+    except (TimeoutError, OSError):
+        raise InputError("The Dask cluster has no workers, or does not answer.") from None
+    outcome = client.compute(level[0])
+    try:
+        while True:
+            progress(0, "The cluster is reading all rows")
+            with suppress(TimeoutError):
+                return outcome.result(0.2)
+    finally:
+        outcome.release()
+
+
+def lazy_series(work: Callable[[int, Any], Any], parts: Sequence[Any], example: Any) -> Any:
+    _need_dask()
+    from dask.dataframe import from_delayed
+
+    return from_delayed(_tasks(work, parts), example, verify_meta=False)

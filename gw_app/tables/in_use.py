@@ -1,0 +1,106 @@
+"""A table beside its usable rows, so that a number for each can go back to its place."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from gw_app.arrays import Floats, Ints
+from gw_app.errors import InputError
+from gw_app.estimator.rows import Rows
+from gw_app.tables.blocks import Block, BlockTable, Merge, joined
+from gw_app.tables.limits import memory_limit
+from gw_app.tables.selection import LARGEST, complete_rows, gap_notes
+
+Result = TypeVar("Result")
+Score = Callable[[Rows], Floats]
+
+SERIES_BYTES = 16  # per row, while a Series is joined from its blocks
+
+
+@dataclass(frozen=True, eq=False)
+class InUse:
+    table: pd.DataFrame
+    rows: Rows
+    positions: Ints | None  # where each of `rows` stands in the table, unless all are there and in order
+
+    @property
+    def left_out(self) -> int:
+        return len(self.table) - self.rows.n
+
+    def fold(self, work: Callable[["InUse"], Result], merge: Merge[Result]) -> Result:
+        return work(self)
+
+    def subset(self, some: Ints) -> "InUse":
+        return InUse(self.table, self.rows.subset(some), self.table_positions(some))
+
+    def table_positions(self, some: Any) -> Any:
+        return some if self.positions is None else self.positions[some]
+
+    def scores(self, score: Score) -> Floats:
+        """One per row of the table. Rows that were left out have NaN."""
+        if self.positions is None:
+            return score(self.rows)
+        values = np.full(len(self.table), np.nan)
+        values[self.positions] = score(self.rows) if self.rows.n else []
+        return values
+
+    def series(self, score: Score, name: str, id: Hashable | None, lazy: bool = False) -> Any:
+        if lazy:
+            raise InputError("lazy=True is for a Dask frame, or Parquet that is too large for memory.")
+        index = self.table.index if id is None else pd.Index(self.table[id])
+        return pd.Series(self.scores(score), index, name=name, copy=False)
+
+
+class BlocksInUse:
+    """The same for a table in blocks. `rows` stands for all of its usable rows, and `rest` for those not sampled."""
+
+    def __init__(self, table: BlockTable, columns: Sequence[Hashable], sample: Rows) -> None:
+        self.table, self._columns, self._bare = table, list(columns), sample.without_values()
+
+        def tally(block: Block) -> Floats:
+            values, _, gaps = complete_rows(block.frame, columns)
+            ends = [
+                [column.min(initial=np.inf) for column in values],
+                [column.max(initial=-np.inf) for column in values],
+            ]
+            return np.array([[*ends, gaps, np.full(len(gaps), len(values[0]))]])
+
+        lows, highs, gaps, counts = table.fold(tally, np.concatenate, self._columns).transpose(1, 0, 2)
+        low, high, n = lows.min(0), highs.max(0), int(counts[:, 0].sum())
+        for j in np.flatnonzero(np.maximum(-low, high) > LARGEST).tolist():
+            raise InputError(f"Column {columns[j]!r} cannot be used: its values are too large to compute with.")
+        self.left_out = table.n_rows - n
+        self.notes = gap_notes(self.left_out, [name for name, count in zip(columns, gaps.sum(0), strict=True) if count])
+        self.rows = sample.in_blocks(n, low, high, self._passes(unseen=False))
+        self.rest = sample.in_blocks(n - sample.n, low, high, self._passes(unseen=True)) if n > sample.n else None
+
+    def _opened(self, work: Callable[[InUse], Result], unseen: bool = False) -> Callable[[Block], Result]:
+        bare, columns = self._bare, self._columns  # the function may travel, and must not take the sample along
+
+        def on_block(block: Block) -> Result:
+            frame = block.frame[~block.sampled()] if unseen else block.frame
+            values, positions, _ = complete_rows(frame, columns)
+            return work(InUse(frame, bare.like(values, block.first), positions))
+
+        return on_block
+
+    def _passes(self, unseen: bool) -> Callable[..., Any]:
+        def fold(work: Callable[[Rows], Result], merge: Merge[Result]) -> Result:
+            return self.table.fold(self._opened(lambda part: work(part.rows), unseen), merge, self._columns)
+
+        return fold
+
+    def fold(self, work: Callable[[InUse], Result], merge: Merge[Result]) -> Result:
+        return self.table.fold(self._opened(work), merge)
+
+    def series(self, score: Score, name: str, id: Hashable | None, lazy: bool = False) -> Any:
+        work = self._opened(lambda part: part.series(score, name, id))
+        if lazy:
+            head = self.table.sample.iloc[:0]
+            return self.table.lazily(work, pd.Series([], head.index if id is None else head[id], float, name))
+        if SERIES_BYTES * self.table.n_rows > memory_limit():
+            raise InputError(f"A value for each of {self.table.n_rows:,} rows does not fit in memory. Pass lazy=True.")
+        return self.table.fold(work, joined, list(dict.fromkeys([*self._columns, *[id] * (id is not None)])))
