@@ -80,9 +80,11 @@ gw.showFrame = (frame) => {
   }
   for (const [id, picture] of Object.entries(frame.pictures ?? {})) gw.paint(document.getElementById(id), picture);
   for (const [id, figure] of Object.entries(frame.figures ?? {})) {
-    const [holder, described] = [document.getElementById(id), JSON.stringify(figure)];
-    if (holder?.described !== described) gw.set(id, { figure });
-    if (holder) holder.described = described;
+    const [slot, described] = [document.getElementById(id), JSON.stringify(figure)];
+    const props = { id: `${id}-graph`, figure, config: JSON.parse(slot.dataset.config), style: { height: "100%" } };
+    if (!slot.described) gw.set(id, { children: { namespace: "dash_core_components", type: "Graph", props } });
+    else if (slot.described !== described) gw.set(props.id, { figure });
+    slot.described = described;
   }
   for (const [id, text] of Object.entries(frame.text ?? {})) {
     const element = document.getElementById(id);

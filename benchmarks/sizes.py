@@ -22,7 +22,7 @@ def parts(n: int, p: int, seed: int = 31) -> Iterator[pd.DataFrame]:
     centers *= 12 / np.linalg.norm(centers, axis=1, keepdims=True)
     for start in range(0, n, 10**6):
         size = min(10**6, n - start)
-        x, kind, angle = rng.standard_normal((size, p)), rng.integers(5, size=size), rng.uniform(0, 7, size)
+        x, kind, angle = rng.standard_normal((size, p)), rng.integers(5, size=size), rng.uniform(0, 2 * np.pi, size)
         for k in range(4):
             x[kind == k] = x[kind == k] @ tilts[k] + centers[k]
         x[kind == 4] *= 0.3

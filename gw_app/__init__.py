@@ -1,5 +1,7 @@
 """Gaussian Windows: see the shape of data with too many columns to plot."""
 
+import os
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +31,13 @@ __all__ = [
     "sample",
     "show",
 ]
+
+if sys.platform == "linux":
+    from resource import RLIM_INFINITY, RLIMIT_AS, RLIMIT_DATA, getrlimit
+
+    # Arrow's own allocator reserves a gigabyte at once, which `ulimit` would count against us.
+    if any(getrlimit(kind)[0] != RLIM_INFINITY for kind in (RLIMIT_AS, RLIMIT_DATA)):
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
 # Imported on first use, so that `gw --help` does not wait for pandas and Numba.
 _HOMES = {

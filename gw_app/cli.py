@@ -1,6 +1,7 @@
 """The `gw` command. Heavy imports wait until a command needs them."""
 
 import argparse
+import gc
 import io
 import json
 import sys
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
+    gc.set_threshold(100_000)  # at the usual 700, collecting takes a fifth of the time that imports do
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # column names may be in any script
     try:

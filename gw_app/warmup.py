@@ -2,15 +2,25 @@
 
 import numpy as np
 
+from gw_app.estimator.boxes import Boxes
 from gw_app.estimator.plane import Plane, view_plane
+from gw_app.estimator.tiles import tiled
+from gw_app.estimator.window import Window
 from gw_app.explorer import Explorer
 
 
-def compile_kernels() -> None:
+def compile_frame_kernels() -> Explorer:
     explorer = Explorer(np.random.default_rng(0).normal(size=(100, 3)))
-    window = explorer.window_at(np.zeros(3), 50)
-    explorer.weights(window)
+    window = Window(np.zeros(3), 2)
+    explorer.read(window)
     view_plane(explorer.rows, Plane(np.zeros(3), np.eye(2, 3), np.eye(2, 3), np.array([[0.0, 1]] * 2)), window)
+    return explorer
+
+
+def compile_kernels() -> None:
+    explorer, window = compile_frame_kernels(), Window(np.zeros(3), 2)
+    explorer.weights(explorer.window_at(window.center, 50))
+    Boxes(tiled(np.zeros((6, 1))), 1).reach(window.center, window.root, window.center, np.ones(3))
     explorer.survey()
     explorer.find_holes()
     explorer.density().slice(0, 1)

@@ -14,7 +14,7 @@ import numpy as np
 from gw_app.arrays import Floats, Ints
 from gw_app.estimator.kernels import TILE
 from gw_app.estimator.lanes import bits_of, compiled
-from gw_app.estimator.threads import in_parallel
+from gw_app.estimator.threads import in_runs
 
 FEWEST_ROWS = 2**18  # a whole pass over fewer costs less than the reading that follows it
 MOST_COLUMNS = 16  # with more, every box spans most of every column
@@ -42,14 +42,14 @@ def box_order(values: Sequence[Floats], typical: Floats) -> Ints:
     ]
     keys, position_bits = np.arange(n, dtype=np.uint64), np.uint64(2 ** n.bit_length() - 1)
 
-    def encode(start: int) -> None:
-        key = np.zeros(min(CHUNK, n - start), np.uint64)
+    def encode(run: slice) -> None:
+        key = np.zeros(run.stop - run.start, np.uint64)
         for j, column in enumerate(values):
-            cell = (column[start : start + CHUNK] - low[j]) * cells_per_unit[j]
+            cell = (column[run] - low[j]) * cells_per_unit[j]
             key ^= codes[j].take(cell.clip(0, 2**depth - 1, out=cell).astype(np.intp))
-        keys[start : start + CHUNK] |= key & ~position_bits
+        keys[run] |= key & ~position_bits
 
-    in_parallel(encode, range(0, n, CHUNK))
+    in_runs(encode, n, CHUNK)
     keys.sort()
     keys &= position_bits
     return keys.view(np.int64)

@@ -12,7 +12,7 @@ from gw_app.estimator import kernels
 from gw_app.estimator.boxes import Boxes, box_order, worth_boxing
 from gw_app.estimator.columns import Column, dependence
 from gw_app.estimator.kernels import TILE
-from gw_app.estimator.threads import CORES, in_parallel
+from gw_app.estimator.threads import CORES, in_parallel, in_runs
 from gw_app.estimator.tiles import Columns, tiled, tiled_in_parts
 from gw_app.estimator.window import Window
 
@@ -20,7 +20,7 @@ Result = TypeVar("Result")
 
 SUMMARY_ROWS = 20_000  # enough for a column's median and scale to 1%
 BLOCK_VALUES = 100_000  # less work than this does not pay for waking a thread
-RUN_ROWS = 16_384
+RUN_ROWS, LONG_RUN = 2**14, 2**17  # rows handled at once: with all their columns, or one number each
 FARTHEST = 1e100  # in window widths; squared distances must not overflow
 
 
@@ -85,7 +85,9 @@ class Rows:
         return work(self) if self._fold is None else self._fold(work, merge)
 
     def standardize(self, points: Floats) -> Floats:
-        return (points - self.median) / self.scale
+        offsets = points - self.median
+        offsets /= self.scale
+        return offsets
 
     def directions_of(self, coordinates: Floats) -> Floats:
         """(p, k): how rows move, on average, per unit of each of k linear coordinates."""
@@ -107,10 +109,10 @@ class Rows:
         """A number for every row, worked out a few thousand at a time."""
         out = np.empty(self.n)
 
-        def fill(start: int) -> None:
-            out[start : start + RUN_ROWS] = score(self.take(np.arange(start, min(start + RUN_ROWS, self.n))))
+        def fill(run: slice) -> None:
+            out[run] = score(self.take(np.arange(run.start, run.stop)))
 
-        in_parallel(fill, range(0, self.n, RUN_ROWS))
+        in_runs(fill, self.n, RUN_ROWS)
         return out
 
     def check(self, window: Window) -> None:
@@ -152,9 +154,9 @@ class Rows:
         return out.ravel()[: self.n]
 
     def weights(self, window: Window) -> Floats:
-        exponent = self.squared_distances(window)
-        exponent *= -0.5
-        return np.exp(exponent, out=exponent)
+        values = self.squared_distances(window)
+        in_runs(lambda run: np.exp(np.multiply(values[run], -0.5, out=values[run]), out=values[run]), self.n, LONG_RUN)
+        return values
 
 
 def _evenly_drawn(n: int, count: int) -> Ints:

@@ -58,6 +58,11 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[R
             future.cancel()
 
 
+def in_runs(work: Callable[[slice], Result], n: int, length: int) -> list[Result]:
+    """`work` on each run of up to `length` of n items."""
+    return in_parallel(work, [slice(start, min(start + length, n)) for start in range(0, n, length)])
+
+
 class _BlasLimit:
     """Keeps BLAS on one thread while any caller is inside.
 

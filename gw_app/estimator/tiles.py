@@ -7,7 +7,7 @@ import numpy as np
 from gw_app.arrays import Floats
 from gw_app.estimator.kernels import TILE
 from gw_app.estimator.lanes import LINE
-from gw_app.estimator.threads import in_parallel
+from gw_app.estimator.threads import in_runs
 
 PART_VALUES = 2**16  # filled at once, within the second-level cache
 
@@ -25,12 +25,11 @@ def tiled_in_parts(n: int, p: int, fetch: Callable[[slice], Columns]) -> tuple[F
     tiles, step = _room(n, p), 1 + PART_VALUES // (p * TILE)
     corners = np.empty((len(tiles), 2 * p))
 
-    def fill(start: int) -> None:
-        part = tiles[start : start + step]
-        _fill(part, fetch(slice(start * TILE, (start + step) * TILE)))
-        corners[start : start + step] = np.hstack([part.min(2), part.max(2)])
+    def fill(run: slice) -> None:
+        _fill(tiles[run], fetch(slice(run.start * TILE, run.stop * TILE)))
+        corners[run] = np.hstack([tiles[run].min(2), tiles[run].max(2)])
 
-    in_parallel(fill, range(0, len(tiles), step))
+    in_runs(fill, len(tiles), step)
     return tiles, corners
 
 

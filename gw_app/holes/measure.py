@@ -9,7 +9,7 @@ from scipy.special import chdtri, expit, xlogy
 
 from gw_app.arrays import Floats, Ints
 from gw_app.estimator.window import Window
-from gw_app.estimator.wording import counted, direction_name, figure
+from gw_app.estimator.wording import counted, direction_name, figure, percent
 from gw_app.holes.search import Lead
 from gw_app.holes.verdict import Local, window_weights
 from gw_app.holes.whitened import Whitened
@@ -104,7 +104,7 @@ def _radial(radii: Floats, draws: Floats, weights: Floats, trials: Floats) -> tu
     inside = np.searchsorted(radii, trials)
     rim = np.searchsorted(radii, RIM * trials) - inside
     levels = rim / np.maximum(room(RIM * trials) - room(trials), 1e-9)
-    expected = np.minimum(levels * room(trials), 20 * rim)
+    expected = np.minimum(levels * room(trials), np.minimum(20 * rim, len(radii)))
     both, share = np.maximum(inside + rim, 1), np.clip(room(trials) / room(RIM * trials), 1e-9, 1 - 1e-9)
     contrast = (xlogy(inside, inside / (both * share)) + xlogy(rim, rim / (both * (1 - share)))) * (inside < expected)
     nearly_empty = (inside < NEARLY_EMPTY * expected) & (expected > 20)
@@ -130,6 +130,10 @@ def hole_feature(whitened: Whitened, hollow: Hollow, kind: Kind, m: int, confirm
         what = "A hole, enclosed on all sides"
     of_sample = "" if len(whitened.positions) == rows.n else f", of the {len(whitened.positions):,} examined"
     holds = f"holds {counted(hollow.seen, 'row')} where its rim suggests {hollow.expected:,.0f}{of_sample}"
+    if hollow.expected > len(whitened.positions) / 2:
+        holds = (
+            f"holds {percent(hollow.seen / len(whitened.positions))} of the rows where a plain cloud would have most"
+        )
     return Feature(
         kind=kind,
         location=window.center,

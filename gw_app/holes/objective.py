@@ -34,13 +34,10 @@ def _add(target: Floats, factor: float, source: Floats) -> None:
 @compiled
 def _mapped(matrix: Floats, shift: Floats, columns: Floats, out: Floats) -> None:
     """out = matrix @ columns + shift."""
+    np.dot(matrix, columns, out)
     for j in range(len(out)):
-        line = out[j]
-        for i in range(len(line)):
-            line[i] = shift[j]
-        for k in range(len(columns)):
-            if matrix[j, k]:
-                _add(line, matrix[j, k], columns[k])
+        for i in range(out.shape[1] if shift[j] else 0):
+            out[j, i] += shift[j]
 
 
 @compiled
@@ -54,15 +51,15 @@ def _row_products(a: Floats, b: Floats, out: Floats) -> None:
 
 @compiled
 def _moments(columns: Floats, weights: Floats, scratch: Floats) -> tuple[Floats, Floats]:
-    m = len(columns)
-    first, second = np.empty(m), np.empty((m, m))
-    for j in range(m):
+    """`scratch` has the shape of `columns`."""
+    first = np.empty(len(columns))
+    for j in range(len(columns)):
+        total = 0.0
         for i in range(len(weights)):
-            scratch[i] = weights[i] * columns[j, i]
-        first[j] = _dot(weights, columns[j])
-        for k in range(j + 1):
-            second[j, k] = second[k, j] = _dot(scratch, columns[k])
-    return first, second
+            scratch[j, i] = weights[i] * columns[j, i]
+            total += scratch[j, i]
+        first[j] = total
+    return first, scratch @ columns.T
 
 
 @compiled
@@ -114,7 +111,7 @@ def evaluate(
     _row_products(z, z, squared)
     scale = solve_scale(squared, n_w, scale, w)
     w *= 1 / max(w.sum(), 1e-100)
-    mean, covariance = _moments(z, w, spare)
+    mean, covariance = _moments(z, w, y)
     precision = np.empty((m, m))
     for j in range(m):
         _add(covariance[j], -mean[j], mean)
@@ -128,9 +125,9 @@ def evaluate(
     _row_products(y, y, spare)
     for i in range(n):
         h[i] = decay(spare[i] / (2 * alpha))
-        pull[0, i] = w[i] * h[i]
+        spare[i] = w[i] * h[i]
     inside = max(_dot(w, h), 1e-100)  # p̄
-    b, spread = _moments(y, pull[0], spare)
+    b, spread = _moments(y, spare, pull)
     _mapped(spread, b, y, pull)  # b + Hy
     _row_products(y, pull, spare)
     for j in range(m):
@@ -153,8 +150,9 @@ def evaluate(
             y[j, i] -= scale * (spare[i] - w[i] * resizing) * z[j, i]
             total += y[j, i]
         gradient[p, j] = -total
-        for k in range(j if m == p else 0, p):
-            gradient[k, j] = _dot(x[k], y[j])
+    np.dot(x, y.T, gradient[:p])
+    for j in range(m if m == p else 0):
+        gradient[:j, j] = 0  # A stays triangular
 
     # Without the penalty on long thin windows, the search collapses onto noise.
     size = np.trace(precision)

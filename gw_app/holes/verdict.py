@@ -14,6 +14,7 @@ ENCLOSED_Z = 2.7  # no log-concave density looks like this in the directions aft
 GAP_Z = 4.5  # nor along the widest
 CORE_TAIL = 0.01  # the nearest rows keep further from the center than level rows would
 GAP_FLANK_Z, HOLE_FLANK_Z = 3.0, -0.5  # rows are denser on both sides: a skewed cloud's tail is not log-concave either
+FAINTEST = 1e-7  # rows with less weight change no test, and in clustered data they are most
 TIGHTENINGS = (0, 0.5, 1, 2, 4)  # 1/β: extra weighting by the local Gaussian
 CORE_ROWS = np.array([10, 20, 40, 80])
 CORE_RADII = np.linspace(0.3, 1, 8)  # in the rows' typical distance from the center
@@ -48,7 +49,7 @@ class Verdict:
 
 
 def window_weights(z: Floats) -> Floats:
-    return np.exp(-np.minimum(np.square(z).sum(1) / 2, 200))
+    return np.exp(-np.minimum(np.einsum("ij,ij->i", z, z) / 2, 200))
 
 
 def emptier_than_normal(z: Floats, alpha: float) -> float:
@@ -63,8 +64,8 @@ def emptier_than_normal(z: Floats, alpha: float) -> float:
 
 def _overspread(a: Floats, weights: Floats) -> Floats:
     """z for the first 1, 2, ... columns of `a` being wider than the window, which Brascamp and Lieb rule out."""
-    excess = weights[:, None] * np.cumsum(np.square(a - weights @ a / weights.sum()) - 1, axis=1)
-    return excess.sum(0) / np.sqrt(np.square(excess).sum(0) + 2 * (weights @ weights / weights.sum()) ** 2 + 1e-200)
+    excess = np.tri(a.shape[1]) @ (np.square(a.T - (weights @ a / weights.sum())[:, None]) - 1)
+    return excess @ weights / np.sqrt(excess**2 @ weights**2 + 2 * (weights @ weights / weights.sum()) ** 2 + 1e-200)
 
 
 def _core_tails(y: Floats, counts: Floats) -> Floats:
@@ -126,10 +127,11 @@ def enclosure(z: Floats, local: Local, tested: Floats) -> tuple[float, int, floa
 
 def judge(lead: Lead, searched: Floats, unseen: Floats) -> Verdict | None:
     z, tested = lead.place(searched), lead.place(unseen)
-    if window_weights(tested).sum() < z.shape[1] + 2 or emptier_than_normal(tested, lead.alpha) < NORMAL_Z:
+    in_view = tested[window_weights(tested) > FAINTEST]
+    if window_weights(in_view).sum() < z.shape[1] + 2 or emptier_than_normal(in_view, lead.alpha) < NORMAL_Z:
         return None
     local = Local.of(z, window_weights(z))
-    enclosed, dimension, parted = enclosure(z, local, tested)
+    enclosed, dimension, parted = enclosure(z[window_weights(z) > FAINTEST], local, in_view)
     y, tested_y = local.sphered(z), local.sphered(tested)
 
     radius = max(np.sqrt(y.shape[1]) * CORE_RADII, key=lambda radius: _walls(y, radius)[0])

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from gw_app.arrays import Floats
 from gw_app.errors import InputError
 from gw_app.estimator.grid import GRID_SIZE, Grid, cell_centers
-from gw_app.estimator.threads import CORES, in_parallel
+from gw_app.estimator.rows import RUN_ROWS
+from gw_app.estimator.threads import CORES, in_parallel, in_runs
 from gw_app.estimator.window import Window, numbers
 from gw_app.sections import kernels
 from gw_app.sections.bandwidths import row_bandwidths
@@ -120,7 +121,8 @@ class Density:
     def _grid(self, first: int, second: int, point: Floats, hidden: list[int], size: int) -> Grid:
         self._check(first, second)
         x, y = (cell_centers(-self.reach[k], self.reach[k], size) for k in (first, second))
-        values, behind = kernels.section(
-            self.centers, self._sharpness, point, np.array(hidden, np.int64), first, second, x, y
+        plane = (self.centers, self._sharpness, np.array(point), np.array(hidden, np.int64), first, second, x, y)
+        values, behind = zip(
+            *in_runs(lambda run: kernels.section(*plane, run.start, run.stop), self.n_rows, RUN_ROWS), strict=True
         )
-        return Grid(x, y, values / self.n_rows, behind)
+        return Grid(x, y, np.sum(values, axis=0) / self.n_rows, sum(behind))

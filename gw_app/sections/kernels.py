@@ -83,13 +83,22 @@ def log_sums(centers: Floats, sharpness: Floats, log_volumes: Floats, points: Fl
 
 @compiled
 def section(
-    centers: Floats, sharpness: Floats, point: Floats, hidden: Ints, first: int, second: int, x: Floats, y: Floats
+    centers: Floats,
+    sharpness: Floats,
+    point: Floats,
+    hidden: Ints,
+    first: int,
+    second: int,
+    x: Floats,
+    y: Floats,
+    start: int,
+    stop: int,
 ) -> tuple[Floats, float]:
-    """The sum of the kernels on a grid over two components, with the hidden ones fixed at `point`.
+    """The sum of kernels start to stop on a grid over two components, with the hidden ones fixed at `point`.
 
     Components that are neither shown nor hidden are integrated out. Also returns the rows behind it.
     """
-    n = centers.shape[1]
+    n, centers, sharpness = stop - start, centers[:, start:stop].copy(), sharpness[:, start:stop].copy()
     heights, behind = np.zeros(n), 0.0
     exponents_at(centers, sharpness, point, hidden, heights)
     for i in range(n):

@@ -155,4 +155,4 @@ def _deepest_dip(rows: Rows, crest: Crest) -> float:
 
 
 def _at_most(half: Rows) -> Rows:
-    return half if half.n <= BAND_ROWS else half.subset(np.arange(BAND_ROWS))
+    return half if half.n <= BAND_ROWS else half.subset(half.lottery_draw(BAND_ROWS))

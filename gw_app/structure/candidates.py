@@ -103,7 +103,7 @@ class Searches:
         order = study.shuffled(MOST_ROWS)
         points = space.points(study.rows.take(order), rng)
         self.rows = study.rows
-        self.halves: list[Rows] = [study.rows.subset(order[half::2]) for half in (0, 1)]
+        self.halves: list[Rows] = [study.rows.subset(np.sort(order[half::2])) for half in (0, 1)]
         views = [0, *(k for k in BROAD_VIEWS if space.p >= max(WIDE, k + 2))]
         plan = [(half, view) for view in views for half in (None, 0, 1)]
         if len(views) == 1 and len(points) <= MOST_VOTES_ROWS:

@@ -45,7 +45,7 @@ class Crowds:
         self._points, self._prior = points, prior
         n, p = points.shape
         order = scipy.spatial.KDTree(points, leafsize=64, balanced_tree=False, compact_nodes=False).indices
-        self._columns = np.ascontiguousarray(points[order].T)
+        self._columns = np.ascontiguousarray(points.T).take(order, axis=1)
         stride = 1 if n < 5000 else 4
         self._spots = self._columns[:, ::stride].T
         self._reach2 = _neighbor_distances(self._columns, stride) + prior.floor.sum()

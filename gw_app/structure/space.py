@@ -36,11 +36,13 @@ class Space:
         )
 
     def place(self, points: Floats) -> Floats:
-        return self.rows.standardize(points)[..., self.rows.free]
+        standardized = self.rows.standardize(points)
+        return standardized if self.p == self.rows.p else standardized[..., self.rows.free]
 
     def points(self, rows: Floats, rng: Generator | None = None) -> Floats:
         """Rows in this space. Piled-up values are drawn from their tail, or without `rng` put at its mean."""
-        points = np.clip(self.place(rows), -FARTHEST, FARTHEST)
+        points = self.place(rows)
+        points.clip(-FARTHEST, FARTHEST, out=points)
         for k, limit, spread in self._piles:
             piled = points[:, k] == limit
             points[piled, k] += spread * (

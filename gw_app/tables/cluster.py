@@ -30,7 +30,7 @@ def _need_dask() -> None:
 def connect(address: str) -> Any:
     _need_dask()
     from distributed import Client
-    from distributed.comm import get_address_host_port
+    from distributed.comm.addressing import get_address_host_port
 
     try:
         # A client that fails to connect holds up the program's exit.

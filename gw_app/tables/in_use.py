@@ -9,7 +9,8 @@ import pandas as pd
 
 from gw_app.arrays import Floats, Ints
 from gw_app.errors import InputError
-from gw_app.estimator.rows import Rows
+from gw_app.estimator.rows import LONG_RUN, Rows
+from gw_app.estimator.threads import in_runs
 from gw_app.tables.blocks import Block, BlockTable, Merge, joined
 from gw_app.tables.limits import memory_limit
 from gw_app.tables.selection import LARGEST, complete_rows, gap_notes
@@ -43,8 +44,9 @@ class InUse:
         """One per row of the table. Rows that were left out have NaN."""
         if self.positions is None:
             return score(self.rows)
-        values = np.full(len(self.table), np.nan)
-        values[self.positions] = score(self.rows) if self.rows.n else []
+        values = np.full(len(self.table), np.nan) if self.left_out else np.empty(len(self.table))
+        found, positions = score(self.rows), self.positions
+        in_runs(lambda run: values.put(positions[run], found[run]), self.rows.n, LONG_RUN)
         return values
 
     def series(self, score: Score, name: str, id: Hashable | None, lazy: bool = False) -> Any:

@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -24,13 +25,12 @@ class Groups:
     @classmethod
     def of(cls, column: pd.Series, positions: Ints | None) -> "Groups":
         """Of the rows at these positions, or of all."""
-        codes, values = pd.factorize(
-            column if positions is None else pd.Series(column.array.take(positions)), sort=True
-        )
-        names = [_name(value) for value in values]
-        if (codes < 0).any():
-            codes, names = np.where(codes < 0, len(names), codes), [*names, UNLABELLED]
-        return cls(names, codes.astype(np.min_scalar_type(len(names))))
+        codes, values = pd.factorize(column, sort=True)
+        names = [*map(_name, values), UNLABELLED]
+        codes = np.arange(len(names), dtype=np.min_scalar_type(len(names)))[codes]  # -1 is the last
+        codes = codes if positions is None else codes[positions]
+        present = np.bincount(codes, minlength=len(names)) > 0
+        return cls(list(compress(names, present)), (np.cumsum(present) - 1).astype(codes.dtype)[codes])
 
     @cached_property
     def sizes(self) -> Ints:

@@ -1,9 +1,10 @@
 """What the ordinary Plotly figures have in common."""
 
 import html as markup
+import json
 from typing import Any
 
-from dash import dcc
+from dash import dcc, html
 
 Figure = dict[str, Any]  # plain dictionaries skip Plotly's slow validation
 
@@ -55,5 +56,11 @@ def empty_figure(words: str = "") -> Figure:
     return figure_of([], xaxis={"visible": False}, yaxis={"visible": False}, annotations=[note])
 
 
-def graph(figure: Figure | None = None, height: int | str = "100%", **more: Any) -> dcc.Graph:
-    return dcc.Graph(figure=figure or empty_figure(), config=CONFIG, style={"height": height}, **more)
+def graph(figure: Figure, height: int) -> dcc.Graph:
+    return dcc.Graph(figure=figure, config=CONFIG, style={"height": height})
+
+
+def graph_slot(id: str) -> html.Div:
+    """The page puts a graph here with its first figure. One in the layout would hold up the start for Plotly."""
+    config: dict[str, Any] = {"data-config": json.dumps(CONFIG)}
+    return html.Div(id=id, className="graph", **config)

@@ -20,7 +20,7 @@ from gw_app.web.explore.controls import STEPS, fade_at, fade_position
 from gw_app.web.explore.follow import visiting
 from gw_app.web.explore.view import Held, View, opening_view
 from gw_app.web.features import FeatureKey, Start, feature_button, feature_heading, found_features, location_table
-from gw_app.web.figures import GRAY, PALETTE, Figure, empty_figure, figure_of, graph
+from gw_app.web.figures import GRAY, PALETTE, Figure, empty_figure, figure_of, graph_slot
 from gw_app.web.live import Element, action, control, element, labelled, live_route, slider, typed_number, visit_buttons
 from gw_app.web.pictures import Dots, Mark, Picture, Scale, ellipse, faded_dots
 from gw_app.web.widgets import canvas, cover
@@ -51,7 +51,7 @@ def layout() -> list[Component]:
         html.Div(id="holes-controls", className="toolbar"),
         canvas("hole-faded", "Rows near the plane that shows the hole"),
         canvas("hole-plain", "All rows, projected on the same plane"),
-        graph(id="hole-profile"),
+        graph_slot("hole-profile"),
     ]
     cloud = [
         html.H2("First three principal components"),

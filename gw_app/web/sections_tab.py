@@ -19,7 +19,7 @@ from gw_app.lab.workspace import Source, Workspace
 from gw_app.sections.density import Density
 from gw_app.web import section_pictures as pictures
 from gw_app.web.explore.view import Held, opening_view
-from gw_app.web.figures import empty_figure, graph
+from gw_app.web.figures import empty_figure, graph_slot
 from gw_app.web.live import Element, action, element, labelled, live_route, menu, picture_box, slider, visit_buttons
 from gw_app.web.pictures import Picture
 from gw_app.web.widgets import cover
@@ -65,7 +65,7 @@ def layout() -> list[Component]:
     middle = [
         html.Div(id="sections-modes", className="toolbar"),
         html.Div(id="sections-pictures"),
-        graph(id="sections-figure"),
+        graph_slot("sections-figure"),
         html.Div(id="sections-tables", className="scroll"),
     ]
     return [

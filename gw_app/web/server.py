@@ -21,7 +21,7 @@ from gw_app.lab.project import is_project, open_project
 from gw_app.lab.settings import Settings
 from gw_app.lab.workspace import Source, Workspace
 from gw_app.tables.limits import LARGEST_FILE
-from gw_app.warmup import compile_kernels
+from gw_app.warmup import compile_frame_kernels, compile_kernels
 from gw_app.web.explore.view import View
 from gw_app.web.factory import create_app
 
@@ -74,8 +74,9 @@ def _take_over_process(workspace: Workspace, login: bool, url: str) -> None:
 
 
 def _warm_up() -> None:
+    compile_frame_kernels()  # while the browser loads the page
     work_in_background()
-    time.sleep(1)  # the first page load comes first
+    time.sleep(2)  # the first frames come first
     compile_kernels()
 
 

@@ -14,7 +14,7 @@ from gw_app.web import survey_map
 from gw_app.web.explore.follow import visiting
 from gw_app.web.explore.view import opening_view
 from gw_app.web.features import FeatureKey, feature_button, feature_heading, found_features, location_table
-from gw_app.web.figures import graph
+from gw_app.web.figures import graph_slot
 from gw_app.web.live import Element, action, element, labelled, live_route, menu, rows_table, visit_buttons
 from gw_app.web.widgets import canvas, cover
 
@@ -45,7 +45,7 @@ def layout() -> list[Component]:
             [
                 html.Div(id="survey-controls", className="toolbar"),
                 canvas("map", "The features on an overview", data_edit="selected"),
-                graph(id="joins"),
+                graph_slot("joins"),
             ],
             className="pictures",
         ),
