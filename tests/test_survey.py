@@ -64,12 +64,27 @@ def test_two_clusters_and_their_saddle(rng):
         (lambda rng: turned(arc(0.7, 4, 3000, rng), rng), ["bar"]),
         (lambda rng: turned(slab(2, 4, 8000, rng), rng), ["sheet"]),
         (lambda rng: np.tile(rng.normal(size=(300, 3)), (8, 1)), ["peak"]),
-        (lambda rng: arc(1, 2, 900, rng, noise=0.01), ["bar"]),
+        (lambda rng: arc(1, 2, 900, rng, noise=0), ["bar"]),
+        (lambda rng: turned(arc(0.6, 3, 300, rng, noise=0), rng), ["bar"]),
         (lambda rng: rng.normal(size=(8, 2)), []),
     ],
 )
 def test_only_what_is_there_is_confirmed(rows, expected, rng):
     assert kinds(rows(rng)) == expected
+
+
+def test_an_even_ring_of_many_rows_has_no_parts(rng):
+    for _ in range(3):
+        assert [feature.kind for feature in gw.Explorer(turned(arc(1, 3, 30_000, rng), rng)).survey()] == ["bar"]
+
+
+def test_populations_that_lie_on_a_sheet_are_listed(rng):
+    sheet = slab(2, 3, 12_000, rng, thickness=0.2)
+    knots = blobs([[-2.5, 0, 0.3], [2.5, 0, 0.3]], [2000, 2000], rng, [0.8, 0.8, 0.2])[0]
+    found = [
+        feature.location[:2] for feature in gw.Explorer(np.vstack([sheet, knots])).survey() if feature.kind == "peak"
+    ]
+    assert all(np.linalg.norm(np.subtract(found, [x, 0]), axis=1).min() < 0.5 for x in (-2.5, 2.5))
 
 
 def test_a_pile_up_is_named_and_is_no_peak(rng):

@@ -1,13 +1,16 @@
 """Finds bars and sheets where a mixture has had to string bells along them."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
+from scipy.special import ndtri
 
 from gw_app.arrays import Flags, Floats
 from gw_app.estimator.rows import Rows
+from gw_app.estimator.sizing import window_holding
 from gw_app.estimator.window import Window
 from gw_app.progress import silent
 from gw_app.structure.candidates import TWIN, Search, Searches
@@ -20,13 +23,16 @@ from gw_app.structure.tree import Group
 FEWEST_BELLS = 3
 CHAIN_DIP = np.log(6)  # bells joined more deeply than this are not one band
 WIDTHS = (1.5, 1.0)  # of the window, in the bells' pooled standard deviations
+ROUND_SHARES, ROUND_ROWS = (0.1, 0.04), 40  # of the bells' rows, that a round window holds; and the fewest
+NEEDLE = 0.08  # θ across a band so thin that only its bend gives it a thickness
+FEWEST_NEEDLES = 5
 SHORTEST = 5.0  # window widths
 LEVEL_KURTOSIS = -0.7  # rows spread evenly have -1.2
 LEVEL_Z = 3.2
 BAND_ROWS = 20_000
 # Ratios of density along a bar, as logs.
 LUMP, BUMP, BROKEN = np.log([1.25, 2, 5])  # its stretches may be populations; one is a peak on it; it is a row of peaks
-LUMP_Z = 3.3
+LUMP_LEVEL = 0.05
 FINE = 0.4  # the width, along the bar, of the windows that look for lumps
 
 
@@ -77,17 +83,32 @@ def _chains(group: Group) -> list[Group]:
 def _bands(study: Study, rows: Rows, search: Search) -> list[Band]:
     bells, found = search.mixture.bells, []
     free = np.ones(len(bells), bool)
-    for chain in dict.fromkeys([search.root, *_chains(search.root)]):
-        for window, fewest in _starts(study, rows, search, chain, free):
-            crest = _crest_through(rows, window)
-            if crest is None or (on := on_crest(study, crest, bells) & free).sum() < fewest:
-                continue
-            lumpy = _deepest_dip(rows, crest) > LUMP
-            if fewest == FEWEST_BELLS or not lumpy:
-                free &= ~on
-                own = tuple(np.flatnonzero(on).tolist())
-                found.append(Band(crest, own, search.members(own), lumpy))
+    chains = dict.fromkeys([search.root, *_chains(search.root)])
+    starts = (start for chain in chains for start in _starts(study, rows, search, chain, free))
+    for window, fewest in itertools.chain(_round_starts(study, rows, search, free), starts):
+        crest = _crest_through(rows, window)
+        if crest is None or (on := on_crest(study, crest, bells) & free).sum() < fewest:
+            continue
+        lumpy = _deepest_dip(rows, crest) > LUMP
+        if fewest == FEWEST_BELLS or not lumpy:
+            free &= ~on
+            own = tuple(np.flatnonzero(on).tolist())
+            found.append(Band(crest, own, search.members(own), lumpy))
     return found
+
+
+def _round_starts(study: Study, rows: Rows, search: Search, free: Flags) -> Iterator[tuple[Window, int]]:
+    """On a band with almost no noise, bells are needles whose windows stop at every chance gap. Round ones go on."""
+    bells = search.mixture.bells
+    for seed in np.argsort(-bells.weights)[:3]:
+        for share in ROUND_SHARES:
+            if not free[seed] or free.sum() < FEWEST_NEEDLES:
+                break
+            held = max(share * bells.weights[free].sum() * rows.n, ROUND_ROWS)
+            window = window_holding(rows, study.space.to_data(bells.centers[seed]), held)
+            theta = fit_at(rows, window).theta
+            if (k := running_dimension(theta)) and theta[k] < NEEDLE:
+                yield window, FEWEST_NEEDLES
 
 
 def _starts(study: Study, rows: Rows, search: Search, chain: Group, free: Flags) -> Iterator[tuple[Window, int]]:
@@ -138,20 +159,34 @@ def _holds(rows: Rows, crest: Crest) -> bool:
 
 
 def _deepest_dip(rows: Rows, crest: Crest) -> float:
-    """In log density along a bar, between two of its main stretches and beyond noise."""
-    if crest.dimension > 1:
-        return 0.0
+    """In log density along a bar or sheet, between two of its main parts and beyond noise."""
     root, logs, variances = crest.window.root, [], []
+    fine = FINE ** (1 / crest.dimension)
     for node in crest.nodes:
-        along = root @ node.tangents[0]
-        fit = fit_at(rows, Window.from_root(node.point, root + (1 / FINE - 1) * np.outer(along, along @ root)))
-        logs.append(fit.log_density(np.zeros(len(fit.theta))))
+        along = np.linalg.qr(root @ node.tangents.T).Q
+        fit = fit_at(rows, Window.from_root(node.point, root + (1 / fine - 1) * along @ along.T @ root))
+        limited = fit.theta[fit.theta > 0]  # a needle's height says more of its bend than of its rows
+        logs.append(fit.log_density(np.zeros(len(fit.theta))) + np.log(np.minimum(limited / NEEDLE, 1)).sum() / 2)
         variances.append((1 + len(fit.theta) / 2) / fit.sums.n_eff)
-    heights, noise = np.array(logs), np.array(variances)
-    dips, shape = scipy.signal.find_peaks(-heights, prominence=0)
-    depths, rims = shape["prominences"], np.array([shape["left_bases"], shape["right_bases"]])
-    main = (crest.densities[rims] > crest.densities.max() / 10).all(0)
-    return float(depths[main & (depths > LUMP_Z * np.sqrt(noise[dips] + noise[rims].max(0)))].max(initial=0))
+    heights, noise, main = np.array(logs), np.array(variances), crest.densities > crest.densities.max() / 10
+    z = -ndtri(LUMP_LEVEL / len(heights) ** 2)  # any two nodes might be the top and the dip
+    return max(
+        (
+            float(heights[top] - heights[dip])
+            for top, dip in _passes(heights, crest.neighbors())
+            if main[top] and heights[top] - heights[dip] > z * np.sqrt(noise[top] + noise[dip])
+        ),
+        default=0.0,
+    )
+
+
+def _passes(heights: Floats, neighbors: Flags) -> Iterator[tuple[int, int]]:
+    """Each top but the highest, with the node at which it joins a higher one."""
+    tops = np.full(len(heights), -1)
+    for node in np.argsort(-heights).tolist():
+        highest, *lower = sorted({*tops[neighbors[node]].tolist(), node} - {-1}, key=lambda top: -heights[top])
+        yield from ((top, node) for top in lower if top != node)
+        tops[np.isin(tops, lower)] = tops[node] = highest
 
 
 def _at_most(half: Rows) -> Rows:
