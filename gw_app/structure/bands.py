@@ -160,21 +160,22 @@ def _holds(rows: Rows, crest: Crest) -> bool:
 
 def _deepest_dip(rows: Rows, crest: Crest) -> float:
     """In log density along a bar or sheet, between two of its main parts and beyond noise."""
-    root, logs, variances = crest.window.root, [], []
+    root, logs, precisions = crest.window.root, [], []
     fine = FINE ** (1 / crest.dimension)
     for node in crest.nodes:
         along = np.linalg.qr(root @ node.tangents.T).Q
         fit = fit_at(rows, Window.from_root(node.point, root + (1 / fine - 1) * along @ along.T @ root))
         limited = fit.theta[fit.theta > 0]  # a needle's height says more of its bend than of its rows
         logs.append(fit.log_density(np.zeros(len(fit.theta))) + np.log(np.minimum(limited / NEEDLE, 1)).sum() / 2)
-        variances.append((1 + len(fit.theta) / 2) / fit.sums.n_eff)
-    heights, noise, main = np.array(logs), np.array(variances), crest.densities > crest.densities.max() / 10
+        precisions.append(fit.sums.n_eff / (1 + len(fit.theta) / 2))
+    heights, precision, main = np.array(logs), np.array(precisions), crest.densities > crest.densities.max() / 10
     z = -ndtri(LUMP_LEVEL / len(heights) ** 2)  # any two nodes might be the top and the dip
+    # Their precisions are pooled, as if they were level: that a dip holds few rows is evidence, not noise.
     return max(
         (
             float(heights[top] - heights[dip])
             for top, dip in _passes(heights, crest.neighbors())
-            if main[top] and heights[top] - heights[dip] > z * np.sqrt(noise[top] + noise[dip])
+            if main[top] and heights[top] - heights[dip] > z * np.sqrt(4 / (precision[top] + precision[dip]))
         ),
         default=0.0,
     )

@@ -25,6 +25,7 @@ NEARLY_ALL = 0.8  # of a group: a part this large is the group itself, less a ne
 INSIDE, ASTRIDE = 0.75, 0.3  # shares of a group that lie in another
 REPEAT = 0.6  # Jaccard overlap at which another view's group is no news
 SAME_TOP = 0.1  # squared window widths
+HEAD_START = 0.05  # in overlap, for the main search: broad views agree partly because they are coarse
 DEEPEST_COUNTED = 5.0
 SHOWING_WIDTH = 2.0  # a feature's window, in its own standard deviations
 
@@ -146,9 +147,11 @@ def _peak(searches: Searches, candidate: Candidate) -> _Listed:
 
 
 def _precedence(peak: _Listed, first: Search) -> tuple[bool, float]:
-    """What the first search confirmed comes first; the others only add to it."""
+    """Confirmed peaks come first, by how well the halves agree on their rows. Later ones only add to these."""
     assert peak.candidate is not None
-    return not peak.feature.confirmed or peak.candidate.search is not first, -peak.notability
+    if not peak.feature.confirmed:
+        return True, -peak.notability
+    return False, -peak.candidate.stability - HEAD_START * (peak.candidate.search is first)
 
 
 def _falls_apart(band: Band, peaks: list[_Listed]) -> bool:
