@@ -110,3 +110,12 @@ def test_an_ambiguous_date_is_not_guessed(tmp_path):
 def test_refusals_name_the_cause(content, cause, tmp_path):
     with pytest.raises(gw.InputError, match=cause):
         read(tmp_path, content)
+
+
+def test_a_gap_between_spaces_is_refused_and_a_marked_one_is_not(tmp_path):
+    lines = ["a b c", *(f"{n}.5 {n}.25 {n}.75" for n in range(30))]
+    (path := tmp_path / "spaced.txt").write_text("\n".join([*lines[:9], "1.5 2.5 NA", *lines[9:]]))
+    assert gw.read_table(path)["c"].isna().sum() == 1
+    path.write_text("\n".join([*lines[:9], "1.5     2.5", *lines[9:]]))
+    with pytest.raises(gw.InputError, match="Line 10 has 2 cells for 3 columns"):
+        gw.read_table(path)

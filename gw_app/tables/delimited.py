@@ -57,6 +57,8 @@ def read_delimited(
         padded = any(f"{separator} " in line or line.startswith(" ") for line in lines[:HEAD_ROWS])
         options = {"sep": r"\s+" if separator == SPACES else separator, "decimal": decimal, "skipinitialspace": padded}
         table = _parse(path, _names(layout, rows, data, skipped), layout, data, skipped, copied, options)
+        if separator == SPACES and table.iloc[:, layout.width - 1].hasnans:
+            _refuse_short_rows(path, layout.width, skipped, copied)
     except UnicodeError:
         raise InputError("The file mixes text encodings. Save it again as UTF-8.") from None
     except csv.Error as error:
@@ -65,6 +67,17 @@ def read_delimited(
     table = tidy(table, decimal, notes)
     table.attrs["read with"] = {"separator": separator, "decimal": decimal, "header": layout.header}
     return table
+
+
+def _refuse_short_rows(path: Path, width: int, skipped: int, copied: bool) -> None:
+    """Between spaces an empty cell leaves no trace, and the values after it would land in the wrong columns."""
+    with path.open(encoding="utf-8") as text:
+        for number, line in enumerate(text, 1 + skipped * copied):
+            if number > skipped and 0 < (cells := len(line.split())) < width:
+                raise InputError(
+                    f"Line {number} has {counted(cells, 'cell')} for {width} columns, and spaces do not show which"
+                    " is missing. Write NA in the gap."
+                )
 
 
 def _check(rows: list[list[str]], header: int | None) -> None:
