@@ -81,6 +81,8 @@ gw.showFrame = (frame) => {
   for (const [id, picture] of Object.entries(frame.pictures ?? {})) gw.paint(document.getElementById(id), picture);
   for (const [id, figure] of Object.entries(frame.figures ?? {})) {
     const [slot, described] = [document.getElementById(id), JSON.stringify(figure)];
+    if ((slot.hidden = !figure)) continue;
+    slot.style.height = figure.layout.height ? `${figure.layout.height}px` : "";
     const props = { id: `${id}-graph`, figure, config: JSON.parse(slot.dataset.config), style: { height: "100%" } };
     if (!slot.described) gw.set(id, { children: { namespace: "dash_core_components", type: "Graph", props } });
     else if (slot.described !== described) gw.set(props.id, { figure });
@@ -95,7 +97,7 @@ gw.showFrame = (frame) => {
 // Each tab with live pictures registers the function that takes its edits.
 gw.editors = {};
 gw.send = (control, value) => {
-  const tab = control.closest(".tab").id.replace("-tab", "");
+  const tab = control.closest(".screen").id.replace("-tab", "");
   gw.editors[tab]({ name: control.dataset.edit, index: Number(control.dataset.index ?? 0), value }, control);
 };
 
@@ -122,7 +124,8 @@ gw.counted = (promise) => {
   return promise.finally(() => (document.body.ariaBusy = --working > 0));
 };
 
-// `next` gives the request that is waiting, if any. `done` receives each frame, or null after an error.
+// `next` gives the request that is waiting, if any. `done` receives each frame, or null and an error,
+// which is announced unless `done` returns true.
 gw.Gate = class {
   busy = false;
 
@@ -142,8 +145,7 @@ gw.Gate = class {
         this.started = performance.now();
         this.done(await gw.fetchFrame(this.route, request), request);
       } catch (error) {
-        gw.say(error.message, error.message !== STOPPED);
-        this.done(null, request, error.message);
+        if (!this.done(null, request, error.message)) gw.say(error.message, error.message !== STOPPED);
       }
       clearTimeout(slow);
       document.body.classList.remove("busy");

@@ -9,6 +9,7 @@ window.dash_clientside.gw = {
       const remembered = gw.linkedView() ?? JSON.parse(sessionStorage.getItem(gw.memory));
       gw.turnTo("explore");
       gw.edit(remembered ? { name: "show", value: remembered } : { name: "open", value: source });
+      if (!remembered && source.dataset === "pollen") gw.welcome().catch(() => {});
     });
   },
 

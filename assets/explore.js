@@ -1,4 +1,4 @@
-// The Explore tab's view: sends edits, keeps the history, and tells Dash the view once the mouse rests.
+// The Explore tab's view: sends edits, keeps the history, and draws the details once the mouse rests.
 "use strict";
 {
   const REST = 160; // ms without an edit that end a gesture
@@ -7,7 +7,7 @@
   const SUMMED = new Set(["grow", "zoom"]); // these add up while they wait; a slider's latest value replaces the rest
   const history = []; // views; `step` is the one on show
   let step = -1;
-  const told = {}; // what Dash knows
+  const told = {}; // the view that the details show, and the source that Dash knows
   const waiting = [];
   let latest = null;
   let resting;
@@ -36,6 +36,9 @@
       rest();
     },
   );
+
+  const undetailed = []; // at most one view
+  const details = new gw.Gate("details", () => undetailed.pop(), (frame) => frame && gw.showFrame(frame));
 
   function show(frame) {
     const reopened = !same(frame.view.source, latest?.view.source);
@@ -83,7 +86,7 @@
     const { view, controls } = latest;
     if (!gate.busy) remember(view);
     sessionStorage.setItem(gw.memory, JSON.stringify(view));
-    if (!latest.estimate && !same(view, told.view)) gw.set("view", { data: (told.view = view) });
+    if (!latest.estimate && !same(view, told.view)) (undetailed[0] = told.view = view), details.run();
     if (!same(view.source, told.source)) gw.set("source", { data: (told.source = view.source) });
     if (!gate.busy) gw.showControls("explore", controls);
     document.getElementById("undo").disabled = step < 1;
@@ -91,7 +94,10 @@
   }
 
   function remember(view) {
-    if (!same(view, history[step])) history.splice(++step, Infinity, view);
+    if (same(view, history[step])) return;
+    history.splice(++step, Infinity, view);
+    // The view that the page opened on is nobody's work yet.
+    if (step) gw.counted(gw.post("visit", view).catch(() => {}));
   }
 
   function travel(steps) {

@@ -2,7 +2,6 @@
 "use strict";
 {
   const PRINT_DENSITY = 4; // about 400 dots per inch at the size on screen
-  const menu = () => document.getElementById("export-menu");
   const reporting = (work) => (button) => work(button).catch((error) => gw.say(error.message, true));
 
   function save(blob, name) {
@@ -33,16 +32,12 @@
     return line;
   }
 
-  gw.exportMenu = () => {
-    menu().hidden = !menu().hidden;
+  addEventListener("gw:popover", () => {
     document.getElementById("copied").hidden = true;
     const drawn = (figure) => figure.checkVisibility() && (figure.data?.length || gw.painted(figure));
-    const figures = [...document.querySelectorAll(".tab.shown :is(canvas[role], .js-plotly-plot)")].filter(drawn);
+    const figures = [...document.querySelectorAll(".screen.shown :is(canvas:not([aria-hidden]), .js-plotly-plot)")].filter(drawn);
     document.getElementById("figure-list").replaceChildren(...figures.map(figureLine));
-  };
-
-  addEventListener("pointerdown", ({ target }) => target.closest("#export-menu, [data-do=exportMenu]") || !menu() || (menu().hidden = true));
-  addEventListener("keydown", ({ key }) => key === "Escape" && (menu().hidden = true));
+  });
 
   gw.download = reporting(async ({ dataset }) => {
     const response = await gw.post(`export/${dataset.value}`, await gw.restedView());

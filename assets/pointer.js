@@ -3,11 +3,11 @@
 {
   const HOVER_REACH = 9; // pixels
   const NUDGES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
+  const RESIZES = { "+": 0.15, "=": 0.15, "-": -0.15 };
   let drag = null;
   let hovering;
 
   const movable = (event) => event.target.matches?.("canvas[data-moves]") && gw.painted(event.target)?.box;
-  const tooltip = () => document.getElementById("tooltip");
 
   function place(canvas, event) {
     const { box } = gw.painted(canvas);
@@ -36,9 +36,7 @@
     const mine = hovering;
     const { lines } = await (await gw.post("row", { source: gw.view().source, row: rows[best] })).json();
     if (mine !== hovering) return;
-    tooltip().textContent = lines.join("\n");
-    const top = Math.min(event.clientY + 14, innerHeight - 18 * lines.length - 20);
-    Object.assign(tooltip().style, { display: "block", left: `${event.clientX + 14}px`, top: `${top}px` });
+    gw.tip(lines.join("\n"), event.clientX + 14, event.clientY + 14);
   }
 
   addEventListener("pointerdown", (event) => {
@@ -62,7 +60,7 @@
   addEventListener("pointermove", (event) => {
     clearTimeout(hovering);
     hovering = null;
-    if (tooltip()?.style.display) tooltip().style.display = "";
+    if (document.getElementById("tooltip")?.style.display) gw.tip("");
     if (drag) follow(event);
     else if (gw.painted(event.target)?.picture.dots) hovering = setTimeout(() => hover(event.target, event).catch(() => {}), 60);
   });
@@ -89,7 +87,9 @@
   );
 
   addEventListener("keydown", (event) => {
-    if (!movable(event) || !NUDGES[event.key]) return;
+    if (!movable(event) || event.ctrlKey || event.metaKey) return;
+    if (RESIZES[event.key]) return gw.edit({ name: "grow", value: RESIZES[event.key] });
+    if (!NUDGES[event.key]) return;
     event.preventDefault();
     const center = gw.painted(event.target).picture.marks.find((mark) => mark.text === "+").places;
     gw.edit({ name: "move", value: NUDGES[event.key].map((way, k) => center[k] + way / 50) });

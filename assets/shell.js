@@ -1,4 +1,4 @@
-// Theme, messages, uploads and shortcuts.
+// Theme, messages, menus, uploads and shortcuts.
 "use strict";
 {
   const root = document.documentElement;
@@ -17,6 +17,48 @@
   };
   root.dataset.theme = localStorage.getItem("gw-theme") ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
 
+  // A file with anything to remark on is shown in the Data tab first.
+  async function inspect(source) {
+    try {
+      const { usable, review } = await (await gw.post("inspect", source)).json();
+      if (usable) gw.edit({ name: "open", value: source });
+      gw.turnTo(review ? "data" : "explore", review ? { draft: source } : {});
+      if (review) gw.say("Check how the file was read, then press “Explore this”.");
+    } catch (error) {
+      gw.say(error.message, true);
+    }
+  }
+  gw.openFile = ({ dataset }) => gw.counted(inspect(JSON.parse(dataset.value)));
+
+  // One of the header's menus is open at a time. Escape, or a click elsewhere, closes it.
+  let opener = null;
+  const menuOf = (button) => document.getElementById(button.getAttribute("aria-controls"));
+  function closeMenu() {
+    if (opener) (menuOf(opener).hidden = true), (opener.ariaExpanded = false);
+    opener = null;
+  }
+  gw.popover = (button) => {
+    const wasOpen = !menuOf(button).hidden;
+    closeMenu();
+    if (wasOpen) return;
+    [opener, button.ariaExpanded, menuOf(button).hidden] = [button, true, false];
+    dispatchEvent(new Event("gw:popover"));
+    menuOf(button).querySelector("button").focus({ preventScroll: true });
+  };
+  addEventListener("pointerdown", ({ target }) => opener && !opener.contains(target) && !menuOf(opener).contains(target) && closeMenu());
+  addEventListener("keydown", ({ key }) => key === "Escape" && opener && (opener.focus(), closeMenu()));
+
+  // The keyboard gets the explanation that the mouse gets on hover.
+  gw.tip = (text, left, top) => {
+    const tip = Object.assign(document.getElementById("tooltip"), { textContent: text });
+    tip.style.display = text && "block";
+    if (text) Object.assign(tip.style, { left: `${Math.min(left, innerWidth - tip.offsetWidth - 8)}px`, top: `${Math.min(top, innerHeight - tip.offsetHeight - 8)}px` });
+  };
+  addEventListener("keyup", ({ key, target }) => {
+    const { left, bottom } = target.getBoundingClientRect();
+    gw.tip((key === "Tab" && target.closest("[title]")?.title) || "", left, bottom + 6);
+  });
+
   // A plain PUT streams from disk; Dash's own upload would hold several copies in memory.
   function send(file) {
     if (!file) return;
@@ -26,13 +68,12 @@
     request.open("PUT", `api/upload?name=${encodeURIComponent(file.name)}`);
     request.responseType = "json";
     request.upload.onprogress = ({ loaded, total }) => gw.say(`Uploading ${file.name}: ${Math.floor((100 * loaded) / total)}%`);
-    request.onloadend = async () => {
+    request.onloadend = () => {
       if (request.status !== 200) return gw.say(request.response?.error ?? "The upload broke off. Nothing was stored.", true);
       const { view, source } = request.response;
-      const { usable, review } = view ? {} : await gw.counted(gw.post("inspect", source).then((reply) => reply.json(), () => ({ review: true })));
-      gw.say(review ? `Uploaded ${file.name}. Check how it was read.` : `Uploaded ${file.name}.`);
-      if (view || usable) gw.edit(view ? { name: "show", value: view } : { name: "open", value: source });
-      gw.turnTo(review ? "data" : "explore", review ? { draft: source } : {});
+      gw.say(`Uploaded ${file.name}.`);
+      if (view) (gw.turnTo("explore"), gw.edit({ name: "show", value: view }));
+      else gw.counted(inspect(source));
     };
     request.send(file);
   }

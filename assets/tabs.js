@@ -15,8 +15,9 @@
       if (JSON.stringify(request.source) !== tab.source) return;
       if (!frame) {
         tab.state = { ...tab.good };
-        if (!panel.classList.contains("ready")) cover(error);
-        return panel.classList.add("failed");
+        panel.classList.add("failed");
+        cover(error);
+        return panel.querySelector(".cover") && !panel.classList.contains("ready");
       }
       tab.good = { ...request.state, ...frame.state, edits: [] };
       Object.assign(tab.state, frame.state);
@@ -41,7 +42,7 @@
 
     gw.editors[name] = ({ name: field, index, value }, control) => {
       tab.working = control;
-      if (name === "data") tab.edits.push({ name: field, index, value }); // its edits depend on the table, so the server applies them
+      if (name === "data" || name === "start") tab.edits.push({ name: field, index, value }); // only the server can apply these
       else if ("each" in control.dataset) tab.state[field] = { ...tab.state[field], [index]: value };
       else if (field === "many") Object.assign(tab.state, value);
       else if (field !== "retry") tab.state[field] = value;
@@ -52,7 +53,7 @@
 
   gw.turnTo = (name = current, changes = {}) => {
     current = name;
-    document.querySelectorAll(".tab").forEach((panel) => panel.classList.toggle("shown", panel.id === `${name}-tab`));
+    document.querySelectorAll(".screen").forEach((panel) => panel.classList.toggle("shown", panel.id === `${name}-tab`));
     document.querySelectorAll("nav button").forEach((button) => (button.ariaCurrent = button.dataset.tab === name));
     if (name !== "explore") (tabs[name] ??= liveTab(name)).refresh(name === "compare" ? { view: gw.view() } : changes);
   };

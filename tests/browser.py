@@ -76,8 +76,8 @@ class App:
         return self.rest()
 
     def open_sample(self, title):
-        self.page.locator("nav [data-tab=data]").click()
-        return self.press(title, exact=False)
+        self.press("Start").page.locator("[data-do=open]", has_text=title).first.click()
+        return self.rest()
 
     def use_columns(self, *names):
         self.page.locator("nav [data-tab=data]").click()
@@ -103,7 +103,7 @@ class App:
         return path
 
     def upload(self, path):
-        self.page.locator("nav [data-tab=data]").click()
+        self.page.locator("nav [data-tab=start]").click()
         with self.page.expect_file_chooser() as chooser:
             self.page.locator("[data-do=upload]").click()
         with self.page.expect_response("**/api/upload*"):

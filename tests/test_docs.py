@@ -7,9 +7,13 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def test_the_references_examples_run():
-    examples, names = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "reference.md").read_text("utf-8"), re.S), {}
-    assert len(examples) == 4
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```python" in page.read_text("utf-8")], ids=lambda page: page.name
+)
+def test_the_examples_run(page, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    examples, names = re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S), {}
+    assert examples
     for example in examples:
         exec(example, names)
 

@@ -69,6 +69,7 @@ def test_each_version_of_the_store_opens_whole(version, tmp_path, request):
     (entry,) = workspace.log.entries(dataset.id)
     assert (dataset.name, entry.name, entry.note) == ("mine.csv", "Kept", "A note")
     assert frame(client, view=entry.view)["text"]["kind"].endswith("peak")
+    assert [visit.view for visit in workspace.visits.latest(5)] == [entry.view] * (version > 1)
 
 
 def test_each_version_of_a_project_opens_whole(workspace, client, tmp_path):

@@ -75,7 +75,6 @@ def every_request(lab, view, entries):
                 pressed = {"action": action, "entry": entry}
                 values = {
                     "source": source,
-                    "view": view,
                     "entry-edited": [entry, 1],
                     "entries-deleted": [entry],
                     "entry-name": "x",
@@ -109,6 +108,8 @@ def test_strangers_and_other_members_get_nothing_private(lab, private):
     owner, view, entries = private
     stranger, other = lab.app.server.test_client(), member(lab, "other")
     requests = list(every_request(lab, view, entries))
+    owner.post("/api/visit", json=view)
+    assert owner.post("/api/last-visit").json["view"] == view != other.post("/api/last-visit").json.get("view")
     for endpoint, method, path, body in requests:
         reply = stranger.open(path, method=method, json=body)
         assert reply.status_code in (302, 401) or endpoint in ("health", "sign_in", "join"), path
@@ -120,7 +121,8 @@ def test_strangers_and_other_members_get_nothing_private(lab, private):
     told = {
         endpoint
         for endpoint, method, path, body in requests
-        if "/api/data" not in path and SECRET.encode() in owner.open(path, method=method, json=body).data
+        if path != "/api/start"  # it would delete the data set
+        and SECRET.encode() in owner.open(path, method=method, json=body).data
     }
     assert {"callback", "explore_frame", "export", "row"} <= told
 

@@ -19,7 +19,7 @@ def test_join_invite_share_and_follow_a_link(chromium, tmp_path, rng):
         admin = enter(App(chromium, admin_link(server)), "admin")
         admin.upload(tmp_path / "mine.csv").press("Look closer").press("Log it").press("Share my log")
         view, link = admin.view, admin.press("Export").press("Copy link").page.input_value("#copied")
-        admin.press("Data").press("Share: mine.csv")
+        admin.press("Start").press("Share: mine.csv")
         admin.page.get_by_text("Account").click()
         admin.page.get_by_text("Invite a member").click()
         enter(App(chromium, admin.page.input_value("#link")), "member").page.context.close()

@@ -6,7 +6,7 @@ import pandas as pd
 
 def pick(app, words):
     """Select the first confirmed feature whose summary has these words."""
-    app.page.locator(".tab.shown .card.feature:not(.tentative)", has_text=words).first.click()
+    app.page.locator(".screen.shown .card.feature:not(.tentative)", has_text=words).first.click()
     return app.rest()
 
 

@@ -146,6 +146,7 @@ class Accounts:
             if link["admin"]:  # work from before there were accounts becomes the admin's
                 connection.execute("UPDATE datasets SET owner = ? WHERE owner = 0", (user_id,))
                 connection.execute("UPDATE entries SET author = ? WHERE author = 0", (user_id,))
+                connection.execute("UPDATE visits SET user = ? WHERE user = 0", (user_id,))
             connection.execute("UPDATE users SET password = ?, stamp = ? WHERE id = ?", (*secret, user_id))
             connection.execute("DELETE FROM links WHERE token = ?", (_digest(token),))
             log.info("%r set a password", name)

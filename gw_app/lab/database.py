@@ -52,6 +52,15 @@ MIGRATIONS = (
     CREATE TABLE shared_logs (dataset TEXT NOT NULL, author INTEGER NOT NULL, PRIMARY KEY (dataset, author));
     CREATE INDEX entries_by_dataset ON entries (dataset);
     """,
+    """
+    CREATE TABLE visits (
+        user INTEGER NOT NULL,
+        dataset TEXT NOT NULL,
+        view TEXT NOT NULL,  -- JSON
+        time REAL NOT NULL,
+        PRIMARY KEY (user, dataset)
+    );
+    """,
 )
 
 

@@ -19,6 +19,7 @@ from gw_app.lab.datasets import Datasets
 from gw_app.lab.jobs import Jobs, Result, Shelf, new_shelf
 from gw_app.lab.log import FeatureLog
 from gw_app.lab.settings import Settings
+from gw_app.lab.visits import Visits
 from gw_app.progress import Progress
 from gw_app.tables.blocks import BlockTable, in_memory
 from gw_app.tables.cells import Decimal
@@ -62,6 +63,7 @@ class Workspace:
         self.accounts = Accounts(database)
         self.datasets = Datasets(database, settings)
         self.log = FeatureLog(database, self.datasets)
+        self.visits = Visits(database, self.datasets)
         self.jobs, self._opening = Jobs(), new_shelf()
         self._client = connect(settings.scheduler) if settings.scheduler else None
         self._shelves: WeakKeyDictionary[Explorer, Shelf] = WeakKeyDictionary()

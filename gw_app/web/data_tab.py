@@ -1,4 +1,4 @@
-"""The Data tab: open a sample or a file, check how it was read, and prepare it."""
+"""The Data tab: check how a file was read, prepare it, and choose its columns."""
 
 from contextlib import suppress
 from typing import Any
@@ -11,14 +11,12 @@ from gw_app.errors import InputError
 from gw_app.estimator.wording import counted
 from gw_app.frozen import Frozen
 from gw_app.lab.workspace import Source, Workspace
-from gw_app.tables.limits import LARGEST_FILE
 from gw_app.tables.samples import SAMPLES
-from gw_app.web import recipe_form, stored_files
+from gw_app.web import recipe_form
 from gw_app.web.live import Edit, Element, action, control, element, labelled, live_route, menu, rows_table
 from gw_app.web.recipe_form import StepForm
-from gw_app.web.widgets import attributes
 
-PREVIEW_ROWS, PREVIEW_COLUMNS = 6, 60
+PREVIEW_ROWS, PREVIEW_COLUMNS = 8, 60
 MOST_LISTED_COLUMNS = 400
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "spaces", "\x1f": "none"}
 
@@ -30,36 +28,13 @@ class DataState(Frozen):
 
 
 def layout() -> list[Component]:
-    kinds = "CSV, Excel, Parquet, NumPy, ARFF, FCS, FITS, VOTable, ECSV or a project. Click, or drop it anywhere."
-    upload = html.Button(
-        [html.Strong("Upload a file"), html.Span(kinds)],
-        className="card upload",
-        **attributes(data_do="upload", data_limit=LARGEST_FILE),
-    )
-    samples = [
-        html.Button(
-            [html.Strong(sample.title), html.Span(sample.about), html.Span(sample.credit)],
-            className="card",
-            **attributes(data_do="open", data_value=Source(dataset=key).model_dump_json()),
-        )
-        for key, sample in SAMPLES.items()
-    ]
-    opening = [
-        html.H2("Your files"),
-        upload,
-        html.Div(id="stored-files", className="stack"),
-        html.H2("Samples"),
-        *samples,
-    ]
     parts = [
         html.Div(id=f"data-{part}", className="stack") for part in ("title", "reading", "preview", "recipe", "columns")
     ]
-    return [html.Div(opening, className="panel scroll"), html.Div(parts, className="panel scroll")]
+    return [html.Div(parts, className="panel scroll")]
 
 
 def register(app: Dash, workspace: Workspace) -> None:
-    stored_files.register(app, workspace)
-
     @live_route(app, "data", DataState)
     def frame(source: Source, state: DataState) -> dict[str, Any]:
         draft, form, problem = state.draft or source, state.form, ""
@@ -74,18 +49,12 @@ def register(app: Dash, workspace: Workspace) -> None:
             draft = Source(dataset=next(iter(SAMPLES)))
         content = _describe(workspace, draft, form)
         content["panels"]["data-recipe"] += [element("p", problem, class_="problem", role="alert")] * bool(problem)
-        content["panels"]["stored-files"] = stored_files.cards(workspace)
         return content | {"state": {"draft": draft.model_dump(), "form": form.model_dump()}}
 
 
 def _edited(workspace: Workspace, draft: Source, form: StepForm, edit: Edit) -> tuple[Source, StepForm]:
     value = edit.value
     match edit.name:
-        case verb if verb in stored_files.VERBS:
-            stored_files.VERBS[verb](workspace.datasets, str(value))
-            return draft, form
-        case "dataset":
-            return Source(dataset=value), StepForm()
         case "sheet" | "separator" | "decimal" | "header":
             return draft.but(**{edit.name: None if value == "" else value}, columns=None, label=None, id=None), form
         case "code":
@@ -127,12 +96,14 @@ def _chosen(workspace: Workspace, draft: Source) -> list[str]:
 def _describe(workspace: Workspace, draft: Source, form: StepForm) -> dict[str, Any]:
     """As much as can be shown: a file that cannot be read yet still offers its reading options."""
     raw = table = None
+    guess = ""
     try:
         with suppress(InputError):  # the steps below show how far it gets
             workspace.opened(draft)
         raw = workspace.table(draft)
         table = workspace.prepared(draft)
         explorer = workspace.explorer(draft)
+        guess = "" if draft.label else explorer.default_label
         notes, state = (
             explorer.notes,
             element(
@@ -172,7 +143,7 @@ def _describe(workspace: Workspace, draft: Source, form: StepForm) -> dict[str, 
             if table is None
             else [_preview(table), element("ul", *(element("li", note) for note in notes))],
             "data-recipe": recipe_form.panel(draft.recipe, form, table),
-            "data-columns": [] if table is None else _column_choices(table),
+            "data-columns": [] if table is None else _column_choices(table, guess),
         },
         "controls": controls | {f"use {j}": name in chosen for j, name in enumerate(numeric)} | form.controls(table),
     }
@@ -231,11 +202,15 @@ def _preview(table: pd.DataFrame) -> Element:
     return element("div", rows_table(list(part.columns), [kinds, *zip(*cells, strict=True)]), class_="preview")
 
 
-def _column_choices(table: pd.DataFrame) -> list[Element]:
+def _column_choices(table: pd.DataFrame, likely_label: str) -> list[Element]:
     boxes = (element("label", control("checkbox", "use", j, name), name) for j, name in enumerate(_numeric(table)))
     names = [("", "none"), *((name, name) for name in table.columns[:MOST_LISTED_COLUMNS])]
     roles = [
-        labelled("label", "The column of groups", menu("label", 0, "label column", names)),
+        labelled(
+            "label",
+            "The column of groups",
+            menu("label", 0, "label column", [("", f"{likely_label} (found)" if likely_label else "none"), *names[1:]]),
+        ),
         labelled("id", "The column that names rows", menu("id", 0, "id column", names)),
     ]
     every = [

@@ -68,7 +68,9 @@ def layout() -> html.Div:
         html.H2("Figures on this tab"),
         html.Div(id="figure-list", className="contents"),
     ]
-    return html.Div(lines, id="export-menu", className="popover", hidden=True)
+    return html.Div(
+        lines, id="export-menu", className="popover", hidden=True, role="dialog", **attributes(aria_label="Export")
+    )
 
 
 def register(app: Dash, workspace: Workspace) -> None:

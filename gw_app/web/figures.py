@@ -4,7 +4,7 @@ import html as markup
 import json
 from typing import Any
 
-from dash import dcc, html
+from dash import html
 
 Figure = dict[str, Any]  # plain dictionaries skip Plotly's slow validation
 
@@ -43,7 +43,7 @@ def figure_of(traces: list[dict[str, Any]], **layout: Any) -> Figure:
     return {"data": traces, "layout": look | layout}
 
 
-def empty_figure(words: str = "") -> Figure:
+def empty_figure(words: str) -> Figure:
     note = {
         "text": words,
         "showarrow": False,
@@ -54,10 +54,6 @@ def empty_figure(words: str = "") -> Figure:
         "font": {"size": 13},
     }
     return figure_of([], xaxis={"visible": False}, yaxis={"visible": False}, annotations=[note])
-
-
-def graph(figure: Figure, height: int) -> dcc.Graph:
-    return dcc.Graph(figure=figure, config=CONFIG, style={"height": height})
 
 
 def graph_slot(id: str) -> html.Div:

@@ -20,7 +20,7 @@ from gw_app.web.explore.controls import STEPS, fade_at, fade_position
 from gw_app.web.explore.follow import visiting
 from gw_app.web.explore.view import Held, View, opening_view
 from gw_app.web.features import FeatureKey, Start, feature_button, feature_heading, found_features, location_table
-from gw_app.web.figures import GRAY, PALETTE, Figure, empty_figure, figure_of, graph_slot
+from gw_app.web.figures import GRAY, PALETTE, Figure, figure_of, graph_slot
 from gw_app.web.live import Element, action, control, element, labelled, live_route, slider, typed_number, visit_buttons
 from gw_app.web.pictures import Dots, Mark, Picture, Scale, ellipse, faded_dots
 from gw_app.web.widgets import canvas, cover
@@ -54,7 +54,7 @@ def layout() -> list[Component]:
         graph_slot("hole-profile"),
     ]
     cloud = [
-        html.H2("First three principal components"),
+        html.H2("Leading principal components"),
         canvas("cloud", "The rows in three dimensions"),
         html.Div(id="cloud-controls"),
     ]
@@ -104,7 +104,7 @@ def register(app: Dash, workspace: Workspace) -> None:
                 "unseen 0": state.unseen,
             },
             "pictures": {"cloud": _cloud(explorer, state)},
-            "figures": {"hole-profile": profile_figure(holes[number]) if holes else empty_figure()},
+            "figures": {"hole-profile": profile_figure(holes[number]) if holes else None},
         }
         if holes:
             _show_hole(workspace, source, state, key, holes[number], names[holes[number]], number, content)
@@ -251,12 +251,11 @@ def _cloud(explorer: Explorer, state: HolesState) -> Picture:
     """Drawn on a canvas, so that it turns without WebGL. Nearer rows are darker."""
     positions = explorer.rows.lottery_draw(CLOUD_ROWS)
     scores = explorer.components().overall.leading(3).scores(explorer.rows.take(positions))
-    scores = np.pad(scores, ((0, 0), (0, 3 - scores.shape[1]))) / (
-        2.3 * np.quantile(np.linalg.norm(scores, axis=1), 0.99)
-    )
+    count = scores.shape[1]
+    scores = np.pad(scores, ((0, 0), (0, 3 - count))) / (2.3 * np.quantile(np.linalg.norm(scores, axis=1), 0.99))
     (c, d), (s, t) = np.cos(np.radians([state.turn, state.lean])), np.sin(np.radians([state.turn, state.lean]))
     rotation = np.array([[c, 0, s], [0, 1, 0], [-s, 0, c]]) @ np.array([[1, 0, 0], [0, d, -t], [0, t, d]])
     turned = scores @ rotation
-    axes = [Mark(0.5 + np.outer([0, 0.42], way[:2]), "fit") for way in rotation]
-    axes += [Mark(0.5 + 0.44 * way[:2], "logged", f"PC {k + 1}") for k, way in enumerate(rotation)]
+    axes = [Mark(0.5 + np.outer([0, 0.42], way[:2]), "fit") for way in rotation[:count]]
+    axes += [Mark(0.5 + 0.44 * way[:2], "logged", f"PC {k + 1}") for k, way in enumerate(rotation[:count])]
     return Picture(dots=Dots(0.5 + turned[:, :2], np.clip(0.45 + turned[:, 2], 0.1, 0.9), positions), marks=axes)

@@ -11,7 +11,7 @@ from gw_app.lab.log import LONGEST_NAME, LONGEST_NOTE, Entry
 from gw_app.lab.workspace import Workspace
 from gw_app.web.explore.follow import feature_on_show
 from gw_app.web.explore.view import View
-from gw_app.web.widgets import button, clicked, command, glyph
+from gw_app.web.widgets import attributes, button, clicked, command, glyph
 
 
 def layout(login: bool) -> html.Footer:
@@ -30,6 +30,8 @@ def layout(login: bool) -> html.Footer:
         id="entry-editor",
         className="popover",
         hidden=True,
+        role="dialog",
+        **attributes(aria_label="Log entry"),
     )
     stores = [dcc.Store("log-changed"), dcc.Store("entry-edited"), dcc.Store("entries-deleted", data=[])]
     undo = button("Undo delete", "Bring back the entry deleted last", id="log-undo", hidden=True)

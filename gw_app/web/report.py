@@ -38,7 +38,7 @@ def report_page(explorer: Explorer, title: str, log: Sequence[Entry] = (), progr
 
     features = explorer.survey(part_of(progress, 0, 0.4))
     overview = shown(survey_map.Overview.of(explorer, features).picture(0, 1, None))
-    joins = charted(survey_map.joins_figure(features)) if any(feature.joins for feature in features) else None
+    joins = (tree := survey_map.joins_figure(features)) and charted(tree)
 
     holes, hole_parts = explorer.find_holes(progress=part_of(progress, 0.4, 0.7)), []
     for hole, name in list(feature_names(holes).items())[:MOST_HOLES]:

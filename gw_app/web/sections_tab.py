@@ -19,7 +19,7 @@ from gw_app.lab.workspace import Source, Workspace
 from gw_app.sections.density import Density
 from gw_app.web import section_pictures as pictures
 from gw_app.web.explore.view import Held, opening_view
-from gw_app.web.figures import empty_figure, graph_slot
+from gw_app.web.figures import graph_slot
 from gw_app.web.live import Element, action, element, labelled, live_route, menu, picture_box, slider, visit_buttons
 from gw_app.web.pictures import Picture
 from gw_app.web.widgets import cover
@@ -118,7 +118,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         state, density = scene.state, scene.density
         boxes, drawn = _middle(scene)
         account, gallery, thumbnails = _gallery(scene)
-        chart, tables = empty_figure(), []
+        chart, tables = None, []
         if state.mode == "solid":
             chart = pictures.solid_figure(density, state.x, state.y, state.z, scene.at, state.level / 100)
         elif state.mode == "components":

@@ -7,11 +7,12 @@ from flask import request
 
 from gw_app.estimator.wording import counted
 from gw_app.lab.workspace import Source, Workspace
-from gw_app.web import compare_tab, data_tab, exports, holes_tab, log_strip, sections_tab, survey_tab
+from gw_app.web import compare_tab, data_tab, exports, guide, holes_tab, log_strip, sections_tab, start_tab, survey_tab
 from gw_app.web.explore import tab as explore_tab
 from gw_app.web.widgets import attributes, button, in_page
 
 TABS = {
+    "start": ("Start", start_tab),
     "explore": ("Explore", explore_tab),
     "survey": ("Survey", survey_tab),
     "holes": ("Holes", holes_tab),
@@ -25,18 +26,24 @@ def layout(start: Source, login: bool) -> html.Div:
     header = html.Header(
         [
             html.H1("Gaussian Windows"),
-            button("", "Open another data set, or choose columns", "dataset", id="dataset-name", data_tab="data"),
+            button("", "Open another data set", "dataset", id="dataset-name", data_tab="start"),
             html.Nav([html.Button(title, **attributes(data_tab=key)) for key, (title, _) in TABS.items()]),
-            button("Export", "Rows, figures, the log, a report or a link", data_do="exportMenu"),
+            guide.welcome(),
+            button(
+                "Export", "Rows, figures, the log, a report or a link", data_do="popover", aria_controls="export-menu"
+            ),
+            button("Help", "The tabs, shapes and words, and a tour", data_do="popover", aria_controls="help"),
             *[html.A("Account", href="account")] * login,
             button("◐", "Switch between light and dark", "icon", data_do="theme", aria_label="Light or dark"),
         ]
     )
-    panels = [html.Section(tab.layout(), id=f"{key}-tab", className="tab") for key, (_, tab) in TABS.items()]
+    panels = [
+        html.Section(tab.layout(), id=f"{key}-tab", className="screen", **attributes(aria_label=title))
+        for key, (title, tab) in TABS.items()
+    ]
     stores = [
-        dcc.Store("start", data=start.model_dump()),
+        dcc.Store("first-source", data=start.model_dump()),
         dcc.Store("source"),  # the data set on show
-        dcc.Store("view"),  # the Explore tab's view, once the mouse rests
         dcc.Store("command"),  # an edit of the view, asked for by a Python callback
         dcc.Store("message"),
     ]
@@ -47,6 +54,7 @@ def layout(start: Source, login: bool) -> html.Div:
             button("Cancel", "Stop this work", data_do="cancel"),
         ],
         id="progress",
+        role="status",
     )
     toast = html.Div(id="toast", role="status")
     return html.Div(
@@ -55,8 +63,9 @@ def layout(start: Source, login: bool) -> html.Div:
             html.Main(panels),
             log_strip.layout(login),
             exports.layout(),
+            *guide.layout(),
             toast,
-            html.Div(id="tooltip"),
+            html.Div(id="tooltip", role="tooltip"),
             progress,
             *stores,
         ],
@@ -74,7 +83,7 @@ def register(app: Dash, workspace: Workspace) -> None:
         tab.register(app, workspace)
     log_strip.register(app, workspace)
     exports.register(app, workspace)
-    app.clientside_callback(in_page("start"), Input("start", "data"))
+    app.clientside_callback(in_page("start"), Input("first-source", "data"))
     app.clientside_callback(in_page("command"), Input("command", "data"), prevent_initial_call=True)
     app.clientside_callback(in_page("message"), Input("message", "data"), prevent_initial_call=True)
 

@@ -15,7 +15,7 @@ from gw_app.lab.project import is_project, open_project
 from gw_app.lab.workspace import Source, Workspace
 from gw_app.tables.limits import LARGEST_FILE
 from gw_app.web.explore.view import View
-from gw_app.web.live import Element, action, element
+from gw_app.web.live import Edit, Element, action, element
 
 VERBS: dict[str, Callable[[Datasets, str], None]] = {
     "share": partial(Datasets.set_shared, shared=True),
@@ -44,6 +44,12 @@ def register(app: Dash, workspace: Workspace) -> None:
             return {"usable": True, "review": bool(workspace.opened(Source.model_validate_json(request.data)).notes)}
         except InputError:
             return {"usable": False, "review": True}
+
+
+def apply(edit: Edit, workspace: Workspace) -> None:
+    if edit.name not in VERBS:
+        raise InputError(f"There is no control named {edit.name!r}.")
+    VERBS[edit.name](workspace.datasets, str(edit.value))
 
 
 def cards(workspace: Workspace) -> list[Element]:
@@ -75,7 +81,14 @@ def cards(workspace: Workspace) -> list[Element]:
         )
         return element(
             "div",
-            action(element("strong", found.name), "Open this file", "dataset", value=found.id, class_="link"),
+            element(
+                "button",
+                element("strong", found.name),
+                title="Open this file",
+                class_="link",
+                data_do="openFile",
+                data_value=Source(dataset=found.id).model_dump_json(),
+            ),
             about,
             class_="card",
         )

@@ -17,7 +17,7 @@ from gw_app.explorer import Explorer
 from gw_app.structure.describe import feature_names
 from gw_app.structure.feature import Feature
 from gw_app.web.features import MEMBER_LEGEND, course_marks, member_colors
-from gw_app.web.figures import GRAY, PALETTE, Figure, empty_figure, figure_of
+from gw_app.web.figures import GRAY, PALETTE, Figure, figure_of
 from gw_app.web.pictures import NO_COLOR, Dots, Mark, Picture, Scale, spread_at_random
 from gw_app.web.widgets import glyph
 
@@ -149,11 +149,11 @@ def _parting_axes(rows: Rows, points: Floats, members: list[Floats]) -> Floats:
     return (axes * leading_signs(axes) / np.linalg.norm(axes, axis=0)).T
 
 
-def joins_figure(features: list[Feature]) -> Figure:
+def joins_figure(features: list[Feature]) -> Figure | None:
     """Each peak as a stem as high as its density, tied to its neighbors at the height of their saddles."""
     saddles = sorted((f for f in features if f.joins), key=lambda saddle: -(saddle.log_height or 0))
     if not saddles:
-        return empty_figure("No two peaks are joined by a saddle.")
+        return None
     names = feature_names(features)
     runs = {peak: [peak] for saddle in saddles for peak in saddle.joins}
     for saddle in saddles:

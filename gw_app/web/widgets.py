@@ -1,7 +1,6 @@
 """Small pieces that the tabs share."""
 
 import time
-from collections.abc import Iterable, Sequence
 from typing import Any
 
 from dash import ClientsideFunction, ctx, html, set_props
@@ -39,12 +38,6 @@ def clicked() -> Any:
     if len(ctx.triggered) != 1 or not ctx.triggered[0]["value"]:
         raise PreventUpdate
     return ctx.triggered_id
-
-
-def table(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> html.Div:
-    head = [html.Thead(html.Tr([html.Th(name) if name else html.Td() for name in names]))] if names else []
-    body = html.Tbody([html.Tr([html.Td(cell) for cell in row]) for row in rows])
-    return html.Div(html.Table([*head, body]), className="table", tabIndex=0)
 
 
 def command(name: str, value: Any = None, tab: str | None = None) -> None:

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from dash import html
-from dash.development.base_component import Component
 
 from gw_app.arrays import Floats
 from gw_app.estimator.naming import noise_margin, rows_needed
@@ -13,8 +11,8 @@ from gw_app.estimator.reading import Reading
 from gw_app.estimator.rows import Rows
 from gw_app.estimator.wording import figure, with_error
 from gw_app.structure.feature import Feature
-from gw_app.web.figures import GRAY, PALETTE, Figure, figure_of, graph, plain_text
-from gw_app.web.widgets import table
+from gw_app.web.figures import GRAY, PALETTE, Figure, figure_of, plain_text
+from gw_app.web.live import Element, element, rows_table
 
 MOST_AXES = 10  # beyond this, the widest and the thinnest are drawn
 MOST_MATRIX_COLUMNS = 12
@@ -30,18 +28,23 @@ _WORDS = {
 }
 
 
-def axes_chart(reading: Reading) -> Component:
-    if reading.kind == "empty" or reading.n_eff < rows_needed(len(reading.axes)):
-        return html.P("With more rows in the window, its axes and profiles appear here.", className="placeholder")
-    count = len(reading.axes)
-    shown = list(range(count)) if count <= MOST_AXES else [*range(MOST_AXES - 3), *range(count - 3, count)]
-    return graph(_axes_figure(reading, shown), height=ROW_HEIGHT * len(shown) + 44)
+def details(reading: Reading, feature: Feature | None, rows: Rows) -> dict[str, Any]:
+    """A frame of its own, since it is drawn only once the mouse rests."""
+    few = reading.kind == "empty" or reading.n_eff < rows_needed(len(reading.axes))
+    return {
+        "text": {"no-axes": "With more rows in the window, its axes and profiles appear here." * few},
+        "figures": {
+            "course-chart": _course_figure(feature, rows),
+            "axes-chart": None if few else _axes_figure(reading),
+        },
+        "panels": {"numbers": _paper_numbers(reading)},
+    }
 
 
-def course_chart(bar: Feature | None, rows: Rows) -> list[Component]:
+def _course_figure(bar: Feature | None, rows: Rows) -> Figure | None:
     """A bar's density and thickness from end to end."""
     if bar is None or bar.kind != "bar" or bar.path is None:
-        return []
+        return None
     places = rows.standardize(bar.path)
     along = np.cumsum(np.linalg.norm(np.diff(places, axis=0, prepend=places[:1]), axis=1))
     lines = [
@@ -49,9 +52,16 @@ def course_chart(bar: Feature | None, rows: Rows) -> list[Component]:
         ("thickness (sd)", bar.thickness, PALETTE[3], "y2"),
     ]
     upright = {"rangemode": "tozero", "fixedrange": True, "nticks": 4}
-    chart = figure_of(
+    return figure_of(
         [
-            {"x": along, "y": y, "name": name, "line": {"color": color}, "yaxis": axis, "mode": "lines"}
+            {
+                "x": along.tolist(),
+                "y": np.asarray(y).tolist(),
+                "name": name,
+                "line": {"color": color},
+                "yaxis": axis,
+                "mode": "lines",
+            }
             for name, y, color, axis in lines
         ],
         xaxis={"title": {"text": "along the bar (sd)", "standoff": 2}, "fixedrange": True},
@@ -61,11 +71,13 @@ def course_chart(bar: Feature | None, rows: Rows) -> list[Component]:
         meta="Along the bar",
         legend={"orientation": "h", "y": 1, "yanchor": "bottom", "x": -0.1, "itemwidth": 30},
         margin={"l": 34, "r": 34, "t": 24, "b": 36},
+        height=150,
     )
-    return [graph(chart, height=150)]
 
 
-def _axes_figure(reading: Reading, shown: list[int]) -> Figure:
+def _axes_figure(reading: Reading) -> Figure:
+    count = len(reading.axes)
+    shown = list(range(count)) if count <= MOST_AXES else [*range(MOST_AXES - 3), *range(count - 3, count)]
     margins = noise_margin(reading.shape.fit) / 2
     spreads: dict[str, list[Any]] = {"x": [], "y": [], "error": [], "text": []}
     seen_x, seen_y, fit_x, fit_y, labels = [], [], [], [], []
@@ -106,7 +118,7 @@ def _axes_figure(reading: Reading, shown: list[int]) -> Figure:
             profile | {"x": fit_x, "y": fit_y, "line": {"color": PALETTE[3], "width": 1.5}},
         ],
         xaxis=fixed
-        | {"domain": [0, 0.55], "range": SPREAD_RANGE, "tickvals": np.log(ticks), "ticktext": ticks}
+        | {"domain": [0, 0.55], "range": SPREAD_RANGE.tolist(), "tickvals": np.log(ticks).tolist(), "ticktext": ticks}
         | {"title": {"text": "spread ÷ window (1 is flat)", "standoff": 2}},
         xaxis2=fixed
         | {"domain": [0.62, 1], "tickvals": [-2, 0, 2], "title": {"text": "rows, and the fit", "standoff": 2}},
@@ -125,22 +137,26 @@ def _axes_figure(reading: Reading, shown: list[int]) -> Figure:
         annotations=labels,
         meta="Axes and profiles",
         margin={"l": 0, "r": 0, "t": 0, "b": 40},
+        height=ROW_HEIGHT * len(shown) + 44,
     )
 
 
-def paper_numbers(reading: Reading) -> list[Component]:
+def _paper_numbers(reading: Reading) -> list[Element]:
     totals = [("Σw, the weight sum", figure(reading.weight_sum)), ("effective rows", figure(reading.n_eff))]
     for name, model in (("constant", reading.constant), ("exponential", reading.exponential)):
         if model is not None:
             totals.append((f"log ĥ, {name} model", figure(model.log_density)))
     if reading.kind == "empty" or reading.n_eff < len(reading.axes) + 2:
-        return [table([], totals), html.P("The full model needs more rows than columns.", className="placeholder")]
+        return [
+            rows_table(["total", "value"], totals),
+            element("p", "The full model needs more rows than columns.", class_="placeholder"),
+        ]
     totals.append(("log ĥ, density at the center", with_error(reading.log_density, reading.log_density_se)))
     if reading.bell:
         totals.append(("log â, the peak's height", figure(reading.bell.log_height)))
         totals.append(("ĉ, its mass with background", with_error(reading.bell.mass, reading.bell.mass_se)))
     per_column: dict[str, Iterable[str]] = {
-        "": reading.columns,
+        "column": reading.columns,
         "x̄_w": map(figure, reading.mean, np.sqrt(np.abs(np.diag(reading.covariance))) / 30),
         "r̂": map(with_error, reading.gradient, reading.gradient_se),
     }
@@ -149,10 +165,10 @@ def paper_numbers(reading: Reading) -> list[Component]:
             with_error, reading.location, reading.location_se
         )
     axes = [(str(j + 1), with_error(a.curvature, a.curvature_se), figure(a.scale)) for j, a in enumerate(reading.axes)]
-    parts: list[Component] = [
-        table([], totals),
-        table(list(per_column), zip(*per_column.values(), strict=True)),
-        table(["axis", "λ", "scale (sd)"], axes),
+    parts: list[Element] = [
+        rows_table(["total", "value"], totals),
+        rows_table(list(per_column), zip(*per_column.values(), strict=True)),
+        rows_table(["axis", "λ", "scale (sd)"], axes),
     ]
     if len(reading.columns) <= MOST_MATRIX_COLUMNS:
         matrices = {"S_w": reading.covariance, "B̂": reading.B} | (
@@ -162,5 +178,7 @@ def paper_numbers(reading: Reading) -> list[Component]:
     return parts
 
 
-def _matrix(name: str, columns: Sequence[str], matrix: Floats) -> Component:
-    return table([name, *columns], ([column, *map(figure, row)] for column, row in zip(columns, matrix, strict=True)))
+def _matrix(name: str, columns: Sequence[str], matrix: Floats) -> Element:
+    return rows_table(
+        [name, *columns], ([column, *map(figure, row)] for column, row in zip(columns, matrix, strict=True))
+    )

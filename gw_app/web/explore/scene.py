@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gw_app.arrays import Floats
-from gw_app.estimator.grid import Grid
+from gw_app.estimator.grid import Grid, cell_centers
 from gw_app.estimator.plane import Plane, view_plane
 from gw_app.estimator.reading import Reading
 from gw_app.estimator.window import Window
@@ -53,8 +53,9 @@ def scene(
         return [Scale.along(plane, k, title, rows.names, count) for k, title in enumerate(titles)]
 
     def heatmap(title: str, grid: Grid, least: float) -> Picture:
-        values = grid.values if rows.p > 1 else np.broadcast_to(grid.values.max(0), grid.values.shape)
-        heat = Heat.of(values, max(values.max(), least), "density")
+        if rows.p == 1:
+            return _density_curve(grid, small_x, title)
+        heat = Heat.of(grid.values, max(grid.values.max(), least), "density")
         return Picture(small_x, small_y, title, heat=heat, marks=rings[:1])
 
     x, y = scales(7, held.titles)
@@ -77,6 +78,13 @@ def scene(
         ),
         "projection": heatmap(f"Projection · {'estimate' if estimate else in_view}", seen.projection, 0),
     }
+
+
+def _density_curve(grid: Grid, across: Scale, title: str) -> Picture:
+    density = grid.values.sum(0) * abs(grid.y[1] - grid.y[0])
+    top = 1.1 * max(density.max(), 1e-300)
+    line = np.column_stack([cell_centers(0, 1), density / top])
+    return Picture(across, Scale.between("density", 0, top, 4), title, marks=[Mark(line, "window")])
 
 
 def _colored(dots: Dots, view: View, explorer: Explorer, feature: Feature | None) -> Dots:

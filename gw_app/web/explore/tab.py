@@ -1,14 +1,15 @@
 """Lays out the Explore tab and wires its controls."""
 
-from typing import Any
-
-from dash import Dash, Input, Output, html
+from dash import Dash, html
 from dash.development.base_component import Component
+from flask import Response, request
 
 from gw_app.lab.workspace import Workspace
 from gw_app.web.explore import follow, frames, reading_panel, window_panel
 from gw_app.web.explore.view import View
-from gw_app.web.widgets import button, canvas
+from gw_app.web.figures import graph_slot
+from gw_app.web.pictures import frame_response
+from gw_app.web.widgets import attributes, button, canvas
 
 
 def layout() -> list[Component]:
@@ -37,7 +38,12 @@ def layout() -> list[Component]:
         html.Div(id="picture-controls", className="toolbar"),
         html.Div(
             [
-                canvas("scatter", "Rows near the plane. Arrow keys move the window", data_moves="", tabIndex=0),
+                canvas(
+                    "scatter",
+                    "Rows near the plane. Arrow keys move the window, and plus and minus resize it",
+                    data_moves="",
+                    tabIndex=0,
+                ),
                 window_panel.plot_tools(),
             ],
             className="main-picture",
@@ -48,7 +54,12 @@ def layout() -> list[Component]:
     reading = [
         html.Div([html.H2("Reading"), html.Span(id="kind", className="badge")], className="heading"),
         html.Div(
-            [html.P("Opening the data…", id="reading"), html.P(id="support", className="quiet")], className="verdict"
+            [
+                html.P("Opening the data…", id="reading", **attributes(aria_live="polite")),
+                html.P(id="support", className="quiet"),
+            ],
+            className="verdict",
+            tabIndex=0,
         ),
         html.Div(
             [
@@ -71,8 +82,10 @@ def layout() -> list[Component]:
         html.Div(
             [
                 html.Div(id="follow", className="stack"),
-                html.Div(id="axes-chart"),
-                html.Details([html.Summary("The paper's numbers", id="numbers-title"), html.Div(id="numbers")]),
+                html.P(id="no-axes", className="placeholder"),
+                graph_slot("course-chart"),
+                graph_slot("axes-chart"),
+                html.Details([html.Summary("The paper's numbers"), html.Div(id="numbers")]),
             ],
             className="details scroll",
         ),
@@ -87,19 +100,9 @@ def layout() -> list[Component]:
 def register(app: Dash, workspace: Workspace) -> None:
     frames.register(app.server, workspace)
 
-    @app.callback(
-        Output("axes-chart", "children"),
-        Output("numbers", "children"),
-        Input("view", "data"),
-        Input("numbers-title", "n_clicks"),
-        prevent_initial_call=True,
-    )
-    def draw_details(data: dict[str, Any], toggles: int | None) -> tuple[list[Component], list[Component]]:
-        view = View(**data)
+    @app.server.post("/api/details")
+    def details() -> Response:
+        view = View.model_validate_json(request.data)
         explorer = workspace.explorer(view.source)
-        reading = explorer.read(view.window())
-        charts = [
-            *reading_panel.course_chart(follow.feature_of(workspace, view), explorer.rows),
-            reading_panel.axes_chart(reading),
-        ]
-        return charts, reading_panel.paper_numbers(reading) if (toggles or 0) % 2 else []
+        reading, feature = explorer.read(view.window()), follow.feature_of(workspace, view)
+        return frame_response(reading_panel.details(reading, feature, explorer.rows))

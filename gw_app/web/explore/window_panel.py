@@ -7,6 +7,7 @@ from dash import html
 
 from gw_app.arrays import Floats
 from gw_app.estimator.rows import Rows
+from gw_app.estimator.wording import figure
 from gw_app.explorer import Explorer
 from gw_app.web.explore.controls import STEPS, center_range
 from gw_app.web.explore.view import MEMBERS, PlaneKind
@@ -57,6 +58,7 @@ def column_controls(rows: Rows) -> list[Element]:
             ),
             line("width", "The window's standard deviation along", j),
             class_="column",
+            style=f"--typed: {max(9, len(figure(max(-low, high), rows.scale[j] / 300)) + 2)}ch",
         )
 
     return [column(j, low, high) for j, (low, high) in enumerate(zip(*center_range(rows), strict=True))]
@@ -69,15 +71,17 @@ def picture_controls(explorer: Explorer, plane: PlaneKind, members: bool) -> lis
     colors = [("", "nothing"), *[(MEMBERS, "membership")] * members, *((name, name) for name in explorer.labels)]
     color = labelled("color", "Color the rows by a label", menu("color", 0, "color", colors), id="color")
     fade = slider("fade", 0, "fade", 0, STEPS)
-    return [
+    planes = [
         labelled(
             "", "The plane to look at, through the window's center", menu("plane", 0, "plane", PLANES), id="plane"
         ),
         labelled("x", "The horizontal axis", menu("axis", 0, "horizontal axis", axes), id="x-axis"),
         labelled("y", "The vertical axis", menu("axis", 1, "vertical axis", axes), id="y-axis"),
-        *([color] if len(colors) > 1 else []),
-        labelled("fade", "How fast rows fade with distance from the plane. It also thins the slice", fade, id="fade"),
     ]
+    fading = labelled(
+        "fade", "How fast rows fade with distance from the plane. It also thins the slice", fade, id="fade"
+    )
+    return [*planes * (explorer.rows.p > 1), *[color] * (len(colors) > 1), *[fading] * (explorer.rows.p > 2)]
 
 
 def plot_tools() -> html.Div:
