@@ -4,6 +4,7 @@ import argparse
 import gc
 import io
 import json
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,6 +24,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # column names may be in any script
     try:
         options.run(options)
+    except BrokenPipeError:  # as after `| head`, which has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, OSError) as error:
         print(f"gw: {error}", file=sys.stderr)
         return 1
@@ -97,7 +100,7 @@ def _open(options: argparse.Namespace) -> "Explorer":
     def needed(names: Sequence[str]) -> Sequence[str]:
         return [*chosen(names), *filter(None, [options.label, options.id])] if options.columns else names
 
-    table = open_table(options.file, needed, sheet=options.sheet, decimal=options.decimal)
+    table = open_table(options.file, needed=needed, sheet=options.sheet, decimal=options.decimal)
     columns = options.columns and chosen(list(map(str, table.columns)))
     explorer = Explorer(table, columns, options.label, options.id, options.seed)
     for note in explorer.notes:

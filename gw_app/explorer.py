@@ -71,7 +71,8 @@ class Explorer:
         self.table = in_memory(source)
         self.label, self.id = (None if name is None else find_column(self.table, name) for name in (label, id))
         self.seed = seed
-        selection = select(self.table, wanted, [name for name in (self.label, self.id) if name is not None])
+        head = source.head if isinstance(source, BlockTable) and source.share < 1 else None
+        selection = select(self.table, wanted, [name for name in (self.label, self.id) if name is not None], head=head)
         self.columns = selection.columns
         rows = Rows(selection.values, [column_name(name) for name in self.columns])
         positions = rows.order
@@ -171,7 +172,8 @@ class Explorer:
         """Of each group: is it one peak, several, a bar, or part of its neighbor?"""
         groups = self.groups(label)
         verdicts = check_groups(self.study, groups.codes, groups.labelled, progress)
-        return pd.DataFrame(verdicts, pd.Index(groups.labelled, name="group"))
+        table = pd.DataFrame(verdicts, pd.Index(groups.labelled, name="group"))
+        return table.assign(rows=table["rows"] * self.n_rows // self.rows.n)
 
     def makeup(self, feature: Feature, label: Hashable | None = None) -> pd.DataFrame:
         """How many of a feature's rows each group holds, and what share that is of the feature and of the group."""
@@ -358,6 +360,5 @@ def _rank_notes(rows: Rows) -> list[str]:
     if rows.free.all():
         return []
     dependent = listed([name for name, free in zip(rows.names, rows.free, strict=True) if not free])
-    return [
-        f"Other columns determine {dependent} exactly (collinear), so shapes are read in {rows.free.sum()} dimensions."
-    ]
+    exactly, r = "exactly" + " in the sample" * (rows.n < rows.total), rows.free.sum()
+    return [f"Other columns determine {dependent} {exactly} (collinear), so shapes are read in {r} dimensions."]

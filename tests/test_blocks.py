@@ -51,7 +51,7 @@ def folder(table, tmp_path_factory):
 def little_memory(monkeypatch):
     monkeypatch.setattr(limits, "MOST_VALUES_HELD", 50_000)
     monkeypatch.setattr(blocks, "SAMPLE_ROWS", (SAMPLED, SAMPLED))
-    monkeypatch.setattr(parquet, "PART_ROWS", 8000)
+    monkeypatch.setattr(parquet, "PART_ROWS", 4000)
     monkeypatch.setattr(parquet, "BLOCK_VALUES", 6000)
 
 
@@ -89,6 +89,38 @@ def test_readings_weights_and_slices_are_exact(form, table, folder):
     assert_allclose(seen.projection.values, plain.projection.values)
     assert_allclose(seen.slice.values, plain.slice.values, atol=0.01 * plain.slice.values.max())
     assert_same(ours.read(window), theirs.read(window))
+
+
+@pytest.mark.parametrize("form", ["parquet", "dask"])
+def test_columns_and_codes_are_judged_as_in_memory(form, rng, tmp_path):
+    table = pd.DataFrame(rng.uniform(0, [3000, 1, 40], (N, 3)), columns=["twice", "both", "real"]).assign(
+        event=np.arange(N), wait=pd.to_timedelta(rng.random(N), "s"), flag=pd.array(rng.random(N) < 0.5, "boolean")
+    )
+    table["zip"] = pd.Series(rng.integers(10_000, 99_999, N)).astype("str")
+    table.loc[[300, 301], "twice"], table.loc[[9, 10], "both"], table.loc[[11, 12], "both"] = -999, -999, -9999
+    table.loc[77, ["real", "flag", "zip"]] = 99, pd.NA, "K1A0B1"
+    frame = dd.from_pandas(table, npartitions=12)
+    frame.to_parquet(tmp_path / "parts")
+    ours, theirs = gw.Explorer(tmp_path / "parts" if form == "parquet" else frame), gw.Explorer(table)
+    assert ours.columns == theirs.columns == ["twice", "both", "real"]
+    assert ours.table.attrs["codes"] == theirs.table.attrs["codes"]
+    window = gw.Window([0, 0, 0], [2000, 1, 40])
+    assert_allclose(ours.weights(window), theirs.weights(window))  # part.10 comes after part.9
+
+
+def test_files_of_a_folder_may_differ_in_columns_and_types(tmp_path):
+    (folder := tmp_path / "parts").mkdir()
+    pd.DataFrame({"a": [1, 2]}).to_parquet(folder / "1.parquet")
+    pd.DataFrame({"a": [2.5], "b": [7.0]}).to_parquet(folder / "2.parquet")
+    assert_allclose(gw.read_table(folder), [[1, np.nan], [2, np.nan], [2.5, 7]])
+
+
+def test_the_rest_holds_no_sampled_row_in_whatever_order_rows_come(table):
+    frame = dd.from_pandas(table, npartitions=5).map_partitions(lambda part: part.sample(frac=1))
+    explorer = gw.Explorer(gw.prepare(frame, [{"kind": "filter", "expression": "a < 8"}]), list("abc"))
+    rest = explorer.whole.rest.fold(lambda block: block.take(np.arange(block.n))[:, 0], np.concatenate)
+    assert len(rest) == explorer.n_rows - explorer.rows.n
+    assert not np.isin(rest, explorer.table["a"]).any()
 
 
 def test_a_survey_speaks_of_all_rows(table, folder):

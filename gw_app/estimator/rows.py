@@ -19,7 +19,7 @@ from gw_app.estimator.window import Window
 Result = TypeVar("Result")
 
 SUMMARY_ROWS = 20_000  # enough for a column's median and scale to 1%
-BLOCK_VALUES = 100_000  # less work than this does not pay for waking a thread
+THREAD_VALUES = 100_000  # less work than this does not pay for waking a thread
 RUN_ROWS, LONG_RUN = 2**14, 2**17  # rows handled at once: with all their columns, or one number each
 FARTHEST = 1e100  # in window widths; squared distances must not overflow
 
@@ -141,7 +141,7 @@ class Rows:
         used = (root[::2, :-1] != 0) | (root[1::2, :-1] != 0)
         spans = np.column_stack([used.argmax(1), self.p - used[:, ::-1].argmax(1)])
         which = np.arange(len(self.tiles)) if which is None else which
-        threads = min(CORES, 1 + len(which) * self.p * TILE // BLOCK_VALUES)
+        threads = min(CORES, 1 + len(which) * self.p * TILE // THREAD_VALUES)
         shares = [which[k::threads].copy() for k in range(threads)]
         anchor = np.array(anchor)  # read-only arrays would be compiled for separately
         return in_parallel(lambda share: work(self.tiles, share, self.n, anchor, root, spans), shares)

@@ -1,9 +1,10 @@
 """A table too large for memory. Work runs on each block of rows, and the results merge."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,13 +14,15 @@ from gw_app.errors import InputError
 from gw_app.estimator.threads import CORES, in_parallel
 from gw_app.progress import current_progress
 from gw_app.tables.cluster import fold_on_dask, lazy_series
-from gw_app.tables.codes import code_attrs, find_codes, masked
+from gw_app.tables.codes import Tally, code_attrs, extremes, find_codes, masked
 from gw_app.tables.limits import fits_in_memory
 
 Result = TypeVar("Result")
 Merge = Callable[[list[Result]], Result]
 Step = Callable[[pd.DataFrame], pd.DataFrame]
+Which = Literal["all", "sample", "rest"]
 
+HEAD_ROWS = 1000
 FAN_IN = 8  # results merged at once
 SAMPLE_VALUES, MOST_SAMPLE_VALUES = 10**7, 5 * 10**7
 SAMPLE_ROWS = (200_000, 2_000_000)  # fewer would miss small groups, and more would slow the searches
@@ -31,16 +34,17 @@ class Store(Protocol):
     def columns(self) -> Sequence[Any]: ...
     @property
     def n_rows(self) -> int | None: ...
+    @property
+    def keeps_order(self) -> bool: ...
     def parts(self, columns: Sequence[Any]) -> Sequence[Any]: ...
 
 
 class Block(NamedTuple):
     frame: pd.DataFrame
     first: int  # a number for its first row, which no other block's rows share
-    sampled: Callable[[], Flags]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class BlockTable:
     """Parquet or a Dask frame, of which only a sample is held. `Explorer` and `prepare` take it for a DataFrame."""
 
@@ -50,12 +54,13 @@ class BlockTable:
     client: Any = None  # by default, Dask's own
     attrs: dict[str, Any] = field(default_factory=dict)
     steps: tuple[Step, ...] = ()
+    head: pd.DataFrame | None = None  # the first rows as stored, which show whether a column only counts them
 
     @cached_property
     def n_rows(self) -> int:
         if self.store.n_rows is not None and not self.steps:
             return self.store.n_rows
-        return self._fold(lambda block: len(block.frame), lambda counts: sum(counts), self.columns[:1], 0)
+        return self.fold(lambda block: len(block.frame), lambda counts: sum(counts), self.columns[:1])
 
     @property
     def share(self) -> float:
@@ -67,19 +72,36 @@ class BlockTable:
     @cached_property
     def sample(self) -> pd.DataFrame:
         """Rows drawn at random, the same every time."""
-        drawn = self.fold(lambda block: block.frame[block.sampled()], joined)
+        drawn = self.fold(lambda block: block.frame, joined, rows="sample")
         drawn.attrs = self.attrs
         return drawn
 
     def fold(
-        self, work: Callable[[Block], Result], merge: Merge[Result], columns: Sequence[Hashable] | None = None
+        self,
+        work: Callable[[Block], Result],
+        merge: Merge[Result],
+        columns: Sequence[Hashable] | None = None,
+        rows: Which = "all",
     ) -> Result:
         """One pass. `columns` are the ones that `work` needs."""
-        return self._fold(work, merge, columns or self.columns, self.share)
+        needs_all = self.steps or (rows != "all" and not self.store.keeps_order)
+        parts = self.store.parts(self.columns if needs_all or not columns else columns)
+        if not parts:
+            raise InputError("The table has no rows.")
+        on_part, progress = self._on_part(work, merge, rows), current_progress.get()
+        if self.on_dask:
+            return fold_on_dask(on_part, merge, parts, FAN_IN, self.client, progress)
+
+        def read(number: int) -> Result:
+            progress(number / len(parts), "Reading all rows")
+            return on_part(number, parts[number])
+
+        rounds = (range(start, min(start + CORES, len(parts))) for start in range(0, len(parts), CORES))
+        return _merged((result for numbers in rounds for result in in_parallel(read, numbers)), merge)
 
     def lazily(self, work: Callable[[Block], pd.Series], example: pd.Series) -> Any:
         """The results as a Dask Series, which nothing has computed yet."""
-        return lazy_series(self._on_part(work, joined, self.share), self.store.parts(self.columns), example)
+        return lazy_series(self._on_part(work, joined, "all"), self.store.parts(self.columns), example)
 
     def keeping(self, step: Step) -> "BlockTable":
         """With a step that drops rows, each on its own merits."""
@@ -108,52 +130,48 @@ class BlockTable:
         return table
 
     def without_codes(self, decided: Mapping[str, bool]) -> "BlockTable":
-        """Codes are judged on the sample and on each block's extremes, where a rare one would show."""
-        share = self.share
+        """The first pass. It draws the sample, and keeps what a sample would miss: the first rows, and the extremes."""
+        drawn = partial(_drawn, share=self.share, keeps_order=self.store.keeps_order)
 
-        def draw(block: Block) -> tuple[pd.DataFrame, pd.DataFrame]:
-            numbers = block.frame.select_dtypes("number").iloc[: None if share < 1 else 0]
-            return block.frame[block.sampled()], pd.DataFrame([numbers.min(), numbers.max()]).astype(float)
+        def look(block: Block) -> tuple[pd.DataFrame, pd.DataFrame, Tally]:
+            frame = block.frame
+            return frame[drawn(frame, block.first)], frame.head(HEAD_ROWS).copy(), extremes(frame)
 
-        sample, extremes = self.fold(draw, lambda parts: (joined([s for s, _ in parts]), joined([e for _, e in parts])))
-        codes = find_codes(sample if share == 1 else joined([sample[extremes.columns], extremes]), decided)
-        attrs = self.attrs | code_attrs(codes, self.attrs.get("notes", []), counted_all=share == 1)
-        return self._knowing(masked(sample, codes), attrs=attrs)
+        def merge(parts: list[tuple[pd.DataFrame, pd.DataFrame, Tally]]) -> tuple[pd.DataFrame, pd.DataFrame, Tally]:
+            samples, heads, tallies = zip(*parts, strict=True)
+            tally: Tally = defaultdict(Counter)
+            for name, counts in (entry for part in tallies for entry in part.items()):
+                tally[name].update(counts)
+            return joined(list(samples)), joined(list(heads)).head(HEAD_ROWS), tally
 
-    def _on_part(self, work: Callable[[Block], Result], merge: Merge[Result], share: float) -> Callable[..., Result]:
+        sample, head, tally = self.fold(look, merge)
+        codes = find_codes(sample, decided, tally, self.n_rows)
+        attrs = self.attrs | code_attrs(codes, self.attrs.get("notes", []))
+        return self._knowing(masked(sample, codes), attrs=attrs, head=head)
+
+    def _on_part(self, work: Callable[[Block], Result], merge: Merge[Result], rows: Which) -> Callable[..., Result]:
         """A function that holds nothing of this table, and so is light to send."""
         steps: tuple[Step, ...] = (partial(masked, codes=self.attrs.get("codes", [])), *self.steps)
+        drawn = None if rows == "all" else partial(_drawn, share=self.share, keeps_order=self.store.keeps_order)
 
         def blocks(number: int, part: Any) -> Iterator[Block]:
             first = number * NUMBERING
-            for frame in [part] if isinstance(part, pd.DataFrame) else part:
+            for stored in [part] if isinstance(part, pd.DataFrame) else part:
+                frame = stored if drawn is None else stored[drawn(stored, first) == (rows == "sample")]
                 for step in steps:
                     frame = step(frame)
-                yield Block(frame, first, partial(_sampled, first, len(frame), share))
-                first += len(frame)
+                yield Block(frame, first)
+                first += len(stored)
 
         return lambda number, part: _merged(map(work, blocks(number, part)), merge)
 
-    def _fold(
-        self, work: Callable[[Block], Result], merge: Merge[Result], columns: Sequence[Hashable], share: float
-    ) -> Result:
-        parts = self.store.parts(self.columns if self.steps else columns)
-        if not parts:
-            raise InputError("The table has no rows.")
-        on_part, progress = self._on_part(work, merge, share), current_progress.get()
-        if self.on_dask:
-            return fold_on_dask(on_part, merge, parts, FAN_IN, self.client, progress)
 
-        def read(number: int) -> Result:
-            progress(number / len(parts), "Reading all rows")
-            return on_part(number, parts[number])
-
-        rounds = (range(start, min(start + CORES, len(parts))) for start in range(0, len(parts), CORES))
-        return _merged((result for numbers in rounds for result in in_parallel(read, numbers)), merge)
-
-
-def _sampled(first: int, n: int, share: float) -> Flags:
-    return np.random.default_rng(first).random(n) < share
+def _drawn(frame: pd.DataFrame, first: int, share: float, keeps_order: bool) -> Flags:
+    """Which of a block's rows are in the sample. Where they come in another order each time, their values rank them."""
+    drawn = np.random.default_rng(first).random(len(frame)) < share
+    if not keeps_order and len((numbers := frame.select_dtypes("number")).columns):
+        drawn[pd.util.hash_pandas_object(numbers, index=False).to_numpy().argsort()] = drawn.copy()
+    return drawn
 
 
 def _merged(results: Iterator[Result], merge: Merge[Result]) -> Result:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from gw_app.errors import InputError
 from gw_app.progress import Progress
+from gw_app.tables.selection import refuse_duplicates
 
 Result = TypeVar("Result")
 
@@ -42,8 +43,10 @@ def connect(address: str) -> Any:
 
 class DaskStore:
     n_rows = None  # not known without a pass
+    keeps_order = False  # after a shuffle or a merge, each pass has its own
 
     def __init__(self, frame: Any) -> None:
+        refuse_duplicates(frame.columns)
         self._frame, self.columns = frame, list(frame.columns)
 
     def parts(self, columns: Sequence[Hashable]) -> list[Any]:

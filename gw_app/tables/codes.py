@@ -1,7 +1,8 @@
 """Numbers such as -999 that stand for a missing value."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, TypedDict
 
@@ -24,18 +25,49 @@ class Code(TypedDict):
     missing: bool  # false where it could be real, until the user says otherwise
 
 
+Tally = dict[str, Counter[float]]  # per column, how often each of its most extreme values occurs
+
+
 def without_codes(table: pd.DataFrame, decided: Mapping[str, bool]) -> pd.DataFrame:
     """The table with its plain codes made missing. `attrs["codes"]` lists all that were noticed."""
-    codes = find_codes(table, decided)
+    codes = find_codes(table, decided, extremes(table), len(table))
     table = masked(table, codes)
     table.attrs |= code_attrs(codes, table.attrs.get("notes", []))
     return table
 
 
-def find_codes(table: pd.DataFrame, decided: Mapping[str, bool]) -> list[Code]:
-    numeric = [name for name, dtype in table.dtypes.items() if dtype.kind in "if"]
-    codes = [code for name in numeric for code in _codes_in(str(name), table[name])]
-    sure = {code["value"] for code in codes if code["missing"] and code["count"] < len(table)}
+def _numeric(table: pd.DataFrame) -> Iterator[tuple[str, Floats]]:
+    for name, column in table.items():
+        if column.dtype.kind in "if":
+            yield str(name), column.to_numpy() if column.dtype == float else column.to_numpy(float, na_value=np.nan)
+
+
+def extremes(table: pd.DataFrame) -> Tally:
+    """At each end: up to two values that look like codes, with their counts, and the next value."""
+    tally: Tally = {}
+    for name, values in _numeric(table):
+        found = tally[name] = Counter()
+        for end in (np.fmin, np.fmax):
+            rest = values
+            for _ in range(3):
+                value = float(end.reduce(rest, initial=np.nan))
+                if not _looks_like_code(value):
+                    found.update({value: 0} if np.isfinite(value) else {})
+                    break
+                others = rest != value
+                found[value], rest = len(rest) - int(others.sum()), rest[others]
+    return tally
+
+
+def find_codes(table: pd.DataFrame, decided: Mapping[str, bool], tally: Tally, n_rows: int) -> list[Code]:
+    """`table` may be a sample of the `n_rows` that `tally` covers."""
+    codes = [
+        code
+        for name, values in _numeric(table)
+        if any(tally.get(name, {}).values())
+        for code in _codes_in(name, values, tally[name], n_rows)
+    ]
+    sure = {code["value"] for code in codes if code["missing"] and code["count"] < n_rows}
     for code in codes:
         code["missing"] = decided.get(code["column"], code["missing"] or code["value"] in sure)
     return codes
@@ -49,12 +81,12 @@ def masked(table: pd.DataFrame, codes: Sequence[Code]) -> pd.DataFrame:
     return table
 
 
-def code_attrs(codes: list[Code], notes: Sequence[str], counted_all: bool = True) -> dict[str, Any]:
+def code_attrs(codes: list[Code], notes: Sequence[str]) -> dict[str, Any]:
     notes = list(notes)
     for value, missing in dict.fromkeys((code["value"], code["missing"]) for code in codes):
         alike = [code for code in codes if (code["value"], code["missing"]) == (value, missing)]
         where = listed([code["column"] for code in alike])
-        where += f" ({counted(sum(code['count'] for code in alike), 'cell')})" * counted_all
+        where += f" ({counted(sum(code['count'] for code in alike), 'cell')})"
         notes.append(
             f"Took {value:g} to mean “missing” in {where}."
             if missing
@@ -70,11 +102,10 @@ def _looks_like_code(value: float) -> bool:
     return nines or round_and_low or value in (-32768, -32767) or FILL_SIZE <= abs(value) < np.inf
 
 
-def _codes_in(name: str, column: pd.Series) -> list[Code]:
-    values: Floats = column.to_numpy() if column.dtype == float else column.to_numpy(float, na_value=np.nan)
-    if not len(values) or not any(_looks_like_code(float(end.reduce(values))) for end in (np.fmin, np.fmax)):
-        return []
-    levels, counts = np.unique(values[np.isfinite(values)], return_counts=True)
+def _codes_in(name: str, values: Floats, ends: Counter[float], n_rows: int) -> list[Code]:
+    levels, counts = np.unique(np.append(values[np.isfinite(values)], list(ends)), return_counts=True)
+    counts = np.where(counts > 1, counts * n_rows // len(values), 1)
+    counts[np.searchsorted(levels, list(ends))] = np.maximum(list(ends.values()), 1)
     suspect = np.zeros(len(levels), bool)
     for end in (slice(0, 2), slice(-2, None)):  # a file may use two codes
         suspect[end] = [_looks_like_code(level) for level in levels[end]]

@@ -11,7 +11,7 @@ from gw_app.arrays import Floats, Ints
 from gw_app.errors import InputError
 from gw_app.estimator.rows import LONG_RUN, Rows
 from gw_app.estimator.threads import in_runs
-from gw_app.tables.blocks import Block, BlockTable, Merge, joined
+from gw_app.tables.blocks import Block, BlockTable, Merge, Which, joined
 from gw_app.tables.limits import memory_limit
 from gw_app.tables.selection import LARGEST, complete_rows, gap_notes
 
@@ -76,22 +76,21 @@ class BlocksInUse:
             raise InputError(f"Column {columns[j]!r} cannot be used: its values are too large to compute with.")
         self.left_out = table.n_rows - n
         self.notes = gap_notes(self.left_out, [name for name, count in zip(columns, gaps.sum(0), strict=True) if count])
-        self.rows = sample.in_blocks(n, low, high, self._passes(unseen=False))
-        self.rest = sample.in_blocks(n - sample.n, low, high, self._passes(unseen=True)) if n > sample.n else None
+        self.rows = sample.in_blocks(n, low, high, self._passes("all"))
+        self.rest = sample.in_blocks(n - sample.n, low, high, self._passes("rest")) if n > sample.n else None
 
-    def _opened(self, work: Callable[[InUse], Result], unseen: bool = False) -> Callable[[Block], Result]:
+    def _opened(self, work: Callable[[InUse], Result]) -> Callable[[Block], Result]:
         bare, columns = self._bare, self._columns  # the function may travel, and must not take the sample along
 
         def on_block(block: Block) -> Result:
-            frame = block.frame[~block.sampled()] if unseen else block.frame
-            values, positions, _ = complete_rows(frame, columns)
-            return work(InUse(frame, bare.like(values, block.first), positions))
+            values, positions, _ = complete_rows(block.frame, columns)
+            return work(InUse(block.frame, bare.like(values, block.first), positions))
 
         return on_block
 
-    def _passes(self, unseen: bool) -> Callable[..., Any]:
+    def _passes(self, rows: Which) -> Callable[..., Any]:
         def fold(work: Callable[[Rows], Result], merge: Merge[Result]) -> Result:
-            return self.table.fold(self._opened(lambda part: work(part.rows), unseen), merge, self._columns)
+            return self.table.fold(self._opened(lambda part: work(part.rows)), merge, self._columns, rows)
 
         return fold
 

@@ -21,7 +21,7 @@ Needed = Callable[[Sequence[Any]], Sequence[Hashable]]
 
 
 def open_table(
-    path: str | os.PathLike[str], needed: Needed = list, client: Any = None, **options: Any
+    path: str | os.PathLike[str], *, needed: Needed = list, client: Any = None, **options: Any
 ) -> pd.DataFrame | BlockTable:
     """As `read_table`, but Parquet too large for memory stays on disk.
 
@@ -38,11 +38,11 @@ def open_table(
     return read_table(path, **options)
 
 
-def as_table(table: Table, needed: Needed) -> pd.DataFrame | BlockTable:
+def as_table(table: Table, needed: Needed = list) -> pd.DataFrame | BlockTable:
     if isinstance(table, BlockTable):
         return table
     if isinstance(table, str | os.PathLike):
-        return open_table(table, needed)
+        return open_table(table, needed=needed)
     if is_dask_frame(table):
         return BlockTable(store := DaskStore(table), _among(store, needed), on_dask=True).without_codes({})
     try:

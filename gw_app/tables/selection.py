@@ -43,15 +43,23 @@ def find_column(table: pd.DataFrame, name: Hashable) -> Hashable:
     return alike[0]
 
 
+def refuse_duplicates(names: pd.Index) -> None:
+    if names.has_duplicates:
+        raise InputError(f"Two columns are named {names[names.duplicated()][0]!r}. Rename one.")
+
+
 def select(
     table: pd.DataFrame,
     wanted: Sequence[Hashable] | None,
     reserved: Sequence[Hashable],
     most: int | None = MOST_COLUMNS,
+    head: pd.DataFrame | None = None,
 ) -> Selection:
-    """The wanted columns, or by default every usable one that is not reserved as label or id."""
-    if table.columns.has_duplicates:
-        raise InputError(f"Two columns are named {table.columns[table.columns.duplicated()][0]!r}. Rename one.")
+    """The wanted columns, or by default every usable one that is not reserved as label or id.
+
+    If `table` is only a sample, `head` is the first rows of the whole.
+    """
+    refuse_duplicates(table.columns)
     if len(table) < 2:
         raise InputError(f"The table has {counted(len(table), 'row')}; at least two are needed.")
     names = [name for name in table.columns if name not in reserved]
@@ -72,7 +80,11 @@ def select(
         column = as_numbers(table[name])
         if isinstance(column, str):
             leave_out(name, column)
-        elif wanted is None and _identifies_rows(name, column):
+        elif wanted is None and head is not None and table[name].dtype.kind == "O":
+            leave_out(name, "it holds text")  # whether all of it is digits, a sample cannot tell
+        elif wanted is None and _identifies_rows(
+            name, numbers_in(head, name) if head is not None and name in head else column
+        ):
             leave_out(name, "it numbers the rows")
         elif wanted is None and _LABEL_NAME.fullmatch(str(name).strip()) and could_be_label(table[name]):
             leave_out(name, "it numbers groups")
@@ -84,7 +96,7 @@ def select(
         if count == 0 or (wanted is None and count < SPARSE * max(counts.values())):
             leave_out(name, "most of its values are missing" if count else "it has no values")
         elif reason := _unusable_range(values[name] if count == len(table) else values[name][present[name]]):
-            leave_out(name, reason)
+            leave_out(name, reason + ", at least in the sample" * (head is not None))
 
     gappy = sorted((name for name in values if counts[name] < len(table)), key=counts.__getitem__)
     while (
