@@ -135,3 +135,10 @@ def test_the_space_between_two_clouds_is_a_gap_and_never_a_hole(seed):
     rows = np.random.default_rng(seed).normal(size=(600, 3))
     rows[:300] += 5
     assert {feature.kind for feature in gw.Explorer(rows).find_holes()} == {"gap"}
+
+
+@pytest.mark.parametrize("clusters", [3, 4])
+def test_the_space_between_a_few_clusters_is_no_hole(clusters, rng):
+    angles = 2 * np.pi * np.arange(clusters) / clusters
+    rows = blobs(6 * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles]), [800] * clusters, rng)[0]
+    assert {found.kind for found in gw.Explorer(rows).find_holes()} == {"gap"}

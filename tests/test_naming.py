@@ -87,3 +87,10 @@ def test_standard_errors_match_the_scatter_of_repeats(flat, n, rng):
     repeats = np.array([estimates(reading) for reading in readings if reading.kind == ("peak", "bar")[flat]])
     assert len(repeats) >= 194
     assert_allclose(repeats[:, 1].mean(0), repeats[:, 0].std(0), rtol=0.2)
+
+
+def test_two_unequal_clusters_are_no_edge(rng):
+    rows = rng.normal(size=(3000, 8))
+    rows[:900, :3] += 5
+    explorer = gw.Explorer(rows)
+    assert "in parts" in explorer.read(explorer.window_at(rows.mean(0), 1500)).sentence

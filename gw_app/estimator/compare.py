@@ -41,7 +41,7 @@ class Share:
         )
 
     def __str__(self) -> str:
-        resolution = max(50 * self.se, 1e-4)
+        resolution = max(50 * self.se, 1e-8)
         return (
             f"{figure(100 * self.value, resolution)}% ± {figure(100 * self.se, resolution)}%"
             if self.se

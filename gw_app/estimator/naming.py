@@ -23,6 +23,9 @@ LEVEL_KURTOSIS_VARIANCE = 11  # per row; few rows that happen to lack tails woul
 TOP_ROWS_PER_AXIS = 5
 THIN = 0.1  # θ below which a band is a bar whatever its cross-section
 WALL_DISTANCE, WALL_LEAK = 1.6, 0.005  # a bell has 0.055 of its rows past this many standard deviations
+FAR_WALL = 2.0  # level rows cut off sharply enough to be skewed end within this
+# Kurtosis − skew² − 1 is 0 for two points, and about 1.5 + 0.6 skew² at a wall.
+TWO_PARTS = 0.6  # two clusters stay under this share of that
 DIP_REACH = 1.5  # widths; heavy tails curve like a dip whose bottom is farther off than this
 SLOPE_LEVEL, REGION_LEVEL, EMPTY_LEVEL = 0.05, 0.01, 0.001  # tail areas of χ²
 
@@ -139,7 +142,10 @@ def _cross_sections(influence: Influence, concentrated: Flags, log_theta: Floats
     own_skew, own_skew_se = (moment[concentrated] for moment in influence.skew)
     cut_like = np.abs(logs - np.log(np.interp(np.abs(drift), _EDGE_DRIFT, _EDGE_THETA))) < MOST_FLAT
     edge[concentrated] = cut_like & (own_skew * np.sign(drift) > np.maximum(LEAST_EDGE_SKEW, 3 * own_skew_se))
-    edge |= _stops_abruptly(influence, concentrated)
+    if edge.any():  # a neighbor's tail skews a peak just so, but leaves a tail on the other side too
+        edge[edge] = influence.skews(np.eye(len(edge))[edge], FAR_WALL)[2] < WALL_LEAK
+    walled, parted = _stops_abruptly(influence, concentrated)
+    edge = (edge | walled) & ~parted.any()
     halfway = np.interp(np.abs(drift), _EDGE_DRIFT, _EDGE_SKEW) / 2
     maybe_edge[concentrated] = cut_like & (skew * np.sign(drift) > np.maximum(halfway, skew_se))
 
@@ -152,11 +158,15 @@ def _cross_sections(influence: Influence, concentrated: Flags, log_theta: Floats
         pooled < -np.maximum(LEAST_FLAT_TOP, 3 * pooled_se)
     )
     # With few rows per column, axes sorted by their spread have tails that chance has cut short.
-    return edge, maybe_edge, flat_top & (influence.fit.sums.n_eff >= TOP_ROWS_PER_AXIS * len(log_theta))
+    return (
+        edge,
+        maybe_edge & ~parted.any(),
+        parted | flat_top & (influence.fit.sums.n_eff >= TOP_ROWS_PER_AXIS * len(log_theta)),
+    )
 
 
-def _stops_abruptly(influence: Influence, concentrated: Flags) -> Flags:
-    """Axes along which rows crowd against a wall. Unlike flat rows, these can leave the mean on either side.
+def _stops_abruptly(influence: Influence, concentrated: Flags) -> tuple[Flags, Flags]:
+    """Axes along which rows crowd against a wall, and those along which two unequal clusters only look so.
 
     Walls often lie along columns, so the columns are looked at as well as the axes.
     """
@@ -164,6 +174,10 @@ def _stops_abruptly(influence: Influence, concentrated: Flags) -> Flags:
     lengths = np.linalg.norm(fit.directions, axis=1)
     looks = np.vstack([np.eye(len(concentrated)), fit.directions[lengths > 0] / lengths[lengths > 0, None]])
     looks = looks[(looks**2 @ concentrated > 0.6) & (looks**2 @ fit.theta > THIN)]
-    skew, skew_se, beyond = influence.skews(looks, WALL_DISTANCE)
-    walls = looks[(np.abs(skew) > np.maximum(LEAST_EDGE_SKEW, 3 * skew_se)) & (beyond < WALL_LEAK)]
-    return np.isin(np.arange(len(concentrated)), np.abs(walls * concentrated).argmax(1))
+    skew, skew_se, beyond, kurtosis = influence.skews(looks, WALL_DISTANCE)
+    skewed, parted = (
+        np.abs(skew) > np.maximum(LEAST_EDGE_SKEW, 3 * skew_se),
+        kurtosis + 2 - skew**2 < TWO_PARTS * (1.5 + 0.6 * skew**2),
+    )
+    nearest_axis = np.abs(looks * concentrated).argmax(1) == np.arange(len(concentrated))[:, None]
+    return (nearest_axis & skewed & (beyond < WALL_LEAK)).any(1), (nearest_axis & skewed & parted).any(1)

@@ -35,6 +35,8 @@ def sentence(rows: Rows, fit: LocalFit, name: Name, axis_names: Sequence[str]) -
             return "The density is flat at this scale."
         case "slope":
             return f"This is a slope: rows get denser toward {direction_name(sums.shift / rows.scale, rows.names)}."
+        case "edge" if "concentrated" in name.verdicts and {*name.verdicts} <= {"concentrated", "edge", "ignored"}:
+            return f"A lopsided peak, or an edge of the data: rows gather, and stop abruptly along {along('edge')}."
         case "edge":
             return f"This is an edge of the data: rows stop abruptly along {along('edge')}."
         case "peak" if not fit.theta.any():

@@ -38,7 +38,7 @@ def _product_moments(first: Floats, second: Floats, less: Floats, weights: Float
 @compiled
 def _skews(y: Floats, looks: Floats, weights: Floats, reach: float) -> Floats:
     out, along, squared, three = (
-        np.empty((3, len(looks))),
+        np.empty((4, len(looks))),
         np.empty((1, len(weights))),
         np.empty((1, len(weights))),
         np.full(1, 3.0),
@@ -56,6 +56,7 @@ def _skews(y: Floats, looks: Floats, weights: Floats, reach: float) -> Floats:
         for i in range(len(weights)):
             beyond += weights[i] * (side * along[0, i] < -reach)
         out[0, k], out[1, k], out[2, k] = moments[0, 0], moments[1, 0], beyond
+        out[3, k] = _product_moments(squared, squared, 2 * three, weights)[0, 0] + 3
     return out
 
 
@@ -88,7 +89,7 @@ class Influence:
         return mean, error
 
     def skews(self, looks: Floats, reach: float) -> Floats:
-        """Along each unit vector in y: the skew, its standard error, and the share past `reach` on the steep side."""
+        """Along each unit vector in y: the skew, its error, the share past `reach` on the steep side, and kurtosis."""
         return _skews(self.y.T, np.ascontiguousarray(looks), self.weights, reach)
 
     @cached_property

@@ -11,7 +11,7 @@ from gw_app.errors import InputError
 from gw_app.estimator.threads import in_parallel
 from gw_app.estimator.window import Window
 from gw_app.estimator.wording import counted
-from gw_app.holes.measure import NEARLY_EMPTY, ROW_PRICE, hole_feature, measure
+from gw_app.holes.measure import NEARLY_EMPTY, ROW_PRICE, hole_feature, measure, walled_directions
 from gw_app.holes.search import MOST_DIMENSIONS, Lead, Settings, find_leads, optimized
 from gw_app.holes.verdict import Local, Verdict, judge, window_weights
 from gw_app.holes.whitened import Whitened
@@ -101,7 +101,7 @@ def find_holes(
     if sites and study.rest is not None and near is None:
         (fresh,) = rows_near(rows, study.rest, [Place.anywhere(rows)])
         rest = whitened.others(study, fresh.take(fresh.lottery_draw(MOST_ROWS // 2)))
-    features = _distinct(in_parallel(lambda site: _feature(whitened, *site, folds, rest), sites))
+    features = _distinct([f for f in in_parallel(lambda site: _feature(whitened, *site, folds, rest), sites) if f])
     if near is not None:
         features = [f for f in features if near.squared_distance(f.location) < chdtri(max(1, len(near.root)), 0.05)]
     return features
@@ -155,7 +155,9 @@ def _is_open_gap(hole: Finding, agreeing: list[Finding], findings: list[Finding]
     return gaps >= 1.5 * _votes(agreeing) and clear < gaps / 4
 
 
-def _feature(whitened: Whitened, seed: Finding, group: list[Finding], folds: int, rest: Floats | None) -> Feature:
+def _feature(
+    whitened: Whitened, seed: Finding, group: list[Finding], folds: int, rest: Floats | None
+) -> Feature | None:
     """Each of the best windows is refitted to all rows, and the one with the emptiest middle describes the site."""
     kind, votes = seed.verdict.kind, _votes(group)
     columns, measured = np.ascontiguousarray(whitened.points[: 2 * MOST_SEARCHED].T), []
@@ -169,6 +171,9 @@ def _feature(whitened: Whitened, seed: Finding, group: list[Finding], folds: int
         dimension = median_high(f.verdict.dimension for f in able if len(f.lead.center) == len(lead.center))
         measured.append((measure(whitened, lead, kind, dimension), finding, dimension))
     hollow, finding, dimension = max(measured, key=lambda found: _merit(found[2], found[0].seen, found[0].expected))
+    if kind == "hole" and not (dimension := walled_directions(whitened, hollow, max(2, dimension))):
+        gaps = [other for other in group if other.verdict.kind == "gap"]
+        return _feature(whitened, gaps[0], gaps, folds, rest) if _votes(gaps) >= TENTATIVE_VOTES else None
     own = measure(whitened, finding.lead, kind, dimension, finding.searched)
     trial = Trial(
         own.window,

@@ -9,7 +9,7 @@ from scipy.special import chdtri, expit, xlogy
 
 from gw_app.arrays import Floats, Ints
 from gw_app.estimator.window import Window
-from gw_app.estimator.wording import counted, direction_name, figure, percent
+from gw_app.estimator.wording import counted, direction_name, figure
 from gw_app.holes.search import Lead
 from gw_app.holes.verdict import Local, window_weights
 from gw_app.holes.whitened import Whitened
@@ -24,6 +24,7 @@ DRAWS, DRAW_SPREAD = 12_000, 1.3  # stand-ins for the rows that a normal cloud w
 ROW_PRICE = 4  # a row inside the hole outweighs this many missing ones
 NEARLY_EMPTY = 0.2  # of the rows expected
 SOFTNESS = 0.08  # of the ellipsoid's wall while it is fitted, in squared radii
+WALL_REACH, SECTORS, WAY_OUT = 2.0, 12, 0.06  # in radii; a sector with less than this of an even share is open
 LONG_AXIS = 0.02  # 1 / length², whitened; along longer axes a center means little, and is drawn toward the data's
 
 
@@ -72,6 +73,25 @@ def measure(whitened: Whitened, lead: Lead, kind: Kind, m: int, among: Ints | sl
         whitened.window(center, np.sqrt(m) * np.maximum(strengths, 0.05)[:, None] * axes), profile, seen, expected
     )
     return grown if grown.clarity > max(found.clarity, 0) and np.linalg.norm(fitted[-1]) < 1 else found
+
+
+def walled_directions(whitened: Whitened, hollow: Hollow, m: int) -> int:
+    """Of its m narrowest axes, how many end in rows. 0 unless rows go all the way round the first two.
+
+    A few clusters around a void spread as a ring does, but leave ways out between them.
+    """
+    y = (
+        (whitened.rows.take(whitened.positions) - hollow.window.center)
+        @ hollow.window.root[:m].T
+        / hollow.profile.radius
+    )
+    across = np.linalg.norm(y[:, :2], axis=1)
+    around = y[(across > 0.5) & (across < WALL_REACH) & (np.linalg.norm(y[:, 2:], axis=1) < 1)]
+    turn = (np.arctan2(around[:, 1], around[:, 0]) / (2 * np.pi) * 4 * SECTORS // 1).astype(int) % (4 * SECTORS)
+    counts = np.bincount(turn, minlength=4 * SECTORS)
+    if np.sum([np.roll(counts, shift) for shift in range(4)], axis=0).min() < int(WAY_OUT * len(around) / SECTORS):
+        return 0
+    return min(m, 3) + int(np.cumprod(np.ptp(y[:, 3:], axis=0) > 1).sum())  # two would make it a ring
 
 
 def _grown(points: Floats, gains: Floats, start: Floats) -> Floats:
@@ -129,11 +149,9 @@ def hole_feature(whitened: Whitened, hollow: Hollow, kind: Kind, m: int, confirm
     else:
         what = "A hole, enclosed on all sides"
     of_sample = "" if len(whitened.positions) == rows.n else f", of the {len(whitened.positions):,} examined"
-    holds = f"holds {counted(hollow.seen, 'row')} where its rim suggests {hollow.expected:,.0f}{of_sample}"
-    if hollow.expected > len(whitened.positions) / 2:
-        holds = (
-            f"holds {percent(hollow.seen / len(whitened.positions))} of the rows where a plain cloud would have most"
-        )
+    # Inside a thin shell, the rim suggests more rows than there are.
+    suggests = "very many" if hollow.expected > len(whitened.positions) / 2 else f"{hollow.expected:,.0f}"
+    holds = f"holds {counted(hollow.seen, 'row')} where its rim suggests {suggests}{of_sample}"
     return Feature(
         kind=kind,
         location=window.center,
