@@ -39,7 +39,8 @@ gw.post = async (route, content, wanted = () => true) => {
   if (response.status === 202) return gw.await(await response.json(), () => gw.post(route, content, wanted), wanted);
   if (response.ok) return response;
   const reply = await response.json().catch(() => ({}));
-  throw new Error(reply.error ?? `The server answered ${response.status}.`);
+  const error = new Error(reply.error ?? `The server answered ${response.status}.`);
+  throw Object.assign(error, { refused: response.status === 400 && !/^(Stopped|The server is busy)/.test(error.message) });
 };
 
 // The reverse of frame_bytes in pictures.py.
@@ -145,7 +146,7 @@ gw.Gate = class {
         this.started = performance.now();
         this.done(await gw.fetchFrame(this.route, request), request);
       } catch (error) {
-        if (!this.done(null, request, error.message)) gw.say(error.message, error.message !== STOPPED);
+        if (!this.done(null, request, error)) gw.say(error.message, error.message !== STOPPED);
       }
       clearTimeout(slow);
       document.body.classList.remove("busy");

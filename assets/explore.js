@@ -47,7 +47,7 @@
     gw.showFrame(frame);
     gw.showControls("explore", frame.controls, (pressed || waiting.length) && working);
     showBands();
-    if (reopened) (settle(), gw.turnTo());
+    if (reopened) (settle(), gw.reopened());
     window.dispatchEvent(new CustomEvent("gw:frame", { detail: frame.view }));
   }
 
@@ -95,9 +95,10 @@
 
   function remember(view) {
     if (same(view, history[step])) return;
+    const untouched = !same(view.source, history[step]?.source);
     history.splice(++step, Infinity, view);
     // The view that the page opened on is nobody's work yet.
-    if (step) gw.counted(gw.post("visit", view).catch(() => {}));
+    if (step) gw.counted(gw.post(untouched ? "visit?untouched" : "visit", view).catch(() => {}));
   }
 
   function travel(steps) {

@@ -39,8 +39,11 @@
     document.getElementById("figure-list").replaceChildren(...figures.map(figureLine));
   });
 
+  // Rows are those of the feature or slice on this tab, if it has one.
   gw.download = reporting(async ({ dataset }) => {
-    const response = await gw.post(`export/${dataset.value}`, await gw.restedView());
+    const shown = /^(picked|rows)\./.test(dataset.value) && document.querySelector(".screen.shown [data-view]")?.dataset;
+    const among = shown && dataset.value.startsWith("picked") ? shown.among : "";
+    const response = await gw.post(`export/${dataset.value}?${among}`, shown ? JSON.parse(shown.view) : await gw.restedView());
     const stem = document.querySelector("#dataset-name span").textContent.replace(/(\.\w+)* ▾$/, "");
     save(await response.blob(), `${stem} ${dataset.value}`);
   });

@@ -25,7 +25,8 @@
     const beside = right + GAP + card.offsetWidth < innerWidth ? right + GAP : left - GAP - card.offsetWidth;
     const low = selector === ".main-picture"; // clear of the reading, which changes with the window
     const down = Math.min(low ? innerHeight / 2 : top, innerHeight - card.offsetHeight - 70);
-    Object.assign(card.style, { left: `${beside}px`, top: `${down}px` });
+    const below = { left: `${left}px`, top: `${innerHeight - card.offsetHeight - 80}px` }; // clear of the pictures
+    Object.assign(card.style, left < 40 ? below : { left: `${beside}px`, top: `${down}px` });
   }
 
   async function narrow(wanted, stop) {
@@ -42,8 +43,8 @@
     at = dataset.value ? at + Number(dataset.value) : 0;
     if (at === stops.length) return gw.endTour();
     if (at === 0) (gw.edit({ name: "open", value: { dataset: "pollen" } }), (narrowed = 0));
-    const { tab, target, title, text, narrowing } = stops[at];
-    gw.turnTo(tab);
+    const { tab, target, title, text, narrowing, selected } = stops[at];
+    gw.turnTo(tab, { selected });
     byId("help").hidden = true;
     byId("tour").hidden = false;
     byId("tour-title").textContent = title;

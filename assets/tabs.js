@@ -16,7 +16,8 @@
       if (!frame) {
         tab.state = { ...tab.good };
         panel.classList.add("failed");
-        cover(error);
+        cover(error.message);
+        panel.classList.toggle("refused", Boolean(error.refused));
         return panel.querySelector(".cover") && !panel.classList.contains("ready");
       }
       tab.good = { ...request.state, ...frame.state, edits: [] };
@@ -56,6 +57,12 @@
     document.querySelectorAll(".screen").forEach((panel) => panel.classList.toggle("shown", panel.id === `${name}-tab`));
     document.querySelectorAll("nav button").forEach((button) => (button.ariaCurrent = button.dataset.tab === name));
     if (name !== "explore") (tabs[name] ??= liveTab(name)).refresh(name === "compare" ? { view: gw.view() } : changes);
+  };
+
+  // A draft belongs to the table that it was begun on.
+  gw.reopened = () => {
+    if (tabs.data && current !== "data") tabs.data.source = null;
+    gw.turnTo();
   };
 
   gw.holeHere = () => {

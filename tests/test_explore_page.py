@@ -84,7 +84,7 @@ def test_uploads_keep_users_text_as_text(app, tmp_path, rng):
     app.page.fill("#entry-name", "<img src=x>")
     app.page.fill("#entry-note", "a note")
     assert "<img src=x>\na note" in app.press("Save").text("#log")
-    app.page.get_by_text("The paper's numbers").click()
+    app.page.get_by_text("All the numbers").click()
     assert "Σw" in app.rest().text("#numbers")
     assert app.page.locator("#app a, #app img").count() == 0
     assert "Nothing yet" in app.press("Delete", exact=False).text("#log")

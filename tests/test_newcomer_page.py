@@ -86,7 +86,7 @@ def test_axe_finds_nothing_serious_in_either_theme(fresh):
     fresh.press("Skip the tour").press("Holes")
     check("holes")
     fresh.open_sample("Vehicle").press("Stability").press("Log it").press("Edit", exact=False)
-    fresh.page.get_by_text("The paper's numbers").click()
+    fresh.page.get_by_text("All the numbers").click()
     fresh.rest().page.get_by_label("ignore Comp").check()
     check("explore")
     fresh.press("Cancel").press("Survey").page.locator(".screen.shown .feature").first.click()
@@ -97,3 +97,9 @@ def test_axe_finds_nothing_serious_in_either_theme(fresh):
         fresh.press(screen)
         check(screen)
     assert not findings, "\n".join(map(str, findings))
+
+
+def test_opening_a_sample_again_starts_clean_and_keeps_the_work_on_it(fresh):
+    fresh.open_sample("Halifax").add_step("Make lags").press("Explore this")
+    assert "lags of" not in fresh.open_sample("Vowels").open_sample("Halifax").press("Data").text("#data-recipe")
+    assert len(fresh.press("Start").press("Continue with Halifax tides").view["center"]) == 5

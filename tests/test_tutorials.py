@@ -16,7 +16,7 @@ def test_the_astronomer_finds_the_hyades(app, tmp_path):
     app.choose("#survey-x", "B_V").choose("#survey-y", "abs_Hpmag").press("Mirror top and bottom")
     app.illustrate("hyades")
     assert app.export("The features on an overview as SVG", tmp_path).stat().st_size > 10_000
-    members = pd.read_csv(app.press("Visit in Explore").export("Picked rows as CSV", tmp_path))
+    members = pd.read_csv(app.export("Picked rows as CSV", tmp_path))
     assert 130 < len(members) < 220
     assert np.allclose(members[["ra", "dec", "plx"]].median(), [66.5, 16.5, 21.5], atol=1.5)
     dwarfs = members[members["B_V"].between(0.3, 1.2) & (members["abs_Hpmag"] > 2)]
@@ -41,7 +41,14 @@ def test_the_oceanographer_picks_out_hurricane_juan(app, tmp_path):
     app.open_sample("Halifax").add_step("Make lags", every="1").press("Explore this").press("Holes")
     assert "A tunnel" in app.text("#holes-list")
     app.illustrate("tides")
-    assert app.export("Faded by distance from the plane as PNG", tmp_path).stat().st_size > 10_000
+    app.press("Explore").press("See everything").choose("#color", "stray rows")
+    dots = app.dots()
+    away = np.linalg.norm(
+        np.reshape(dots["places"], (-1, 2)) - np.median(np.reshape(dots["places"], (-1, 2)), axis=0), axis=1
+    )
+    assert away[-5:].min() > np.quantile(away, 0.99)
+    app.illustrate("juan")
+    assert app.export("Rows near the plane as PNG", tmp_path).stat().st_size > 10_000
     hours = pd.to_datetime(pd.read_csv(app.export("Stray rows as CSV", tmp_path))["time_utc"])
     assert (hours.head(5).dt.strftime("%Y-%m-%d") == "2003-09-29").all()
 
@@ -55,4 +62,4 @@ def test_the_engineer_checks_the_vehicle_classes(app, tmp_path):
     app.press("Sections").press("Open slice 1")
     app.illustrate("vehicle-slice")
     assert app.export("Slice as SVG", tmp_path).stat().st_size > 5000
-    assert len(pd.read_csv(app.press("Visit in Explore").export("Picked rows as CSV", tmp_path))) > 5
+    assert set(pd.read_csv(app.export("Picked rows as CSV", tmp_path))["Class"]) == {"bus"}

@@ -23,10 +23,15 @@ class Visits:
     def __init__(self, database: Database, datasets: Datasets) -> None:
         self._database, self._datasets = database, datasets
 
-    def keep(self, dataset: str, view: dict[str, Any]) -> None:
+    def keep(self, dataset: str, view: dict[str, Any], replace: bool = True) -> None:
+        """Without `replace`, a view that is kept already stays, and only becomes the latest."""
         values = (current_user.get().id, self._datasets.get(dataset).id, json.dumps(view), time.time())
         with self._database.transaction() as connection:
-            connection.execute("INSERT OR REPLACE INTO visits VALUES (?, ?, ?, ?)", values)
+            connection.execute(
+                "INSERT INTO visits VALUES (?, ?, ?, ?)"
+                " ON CONFLICT DO UPDATE SET time = excluded.time, view = iif(?, excluded.view, view)",
+                (*values, replace),
+            )
 
     def latest(self, most: int) -> list[Visit]:
         with self._database.transaction() as connection:

@@ -259,7 +259,7 @@ def _saddles(study: Study, listed: list[_Listed]) -> list[Feature]:
             )
             depth = float(np.exp(min(dip, 700)))
             how_deep = (
-                f"where rows are {figure(depth, depth / 10)} times sparser than on the lower"
+                f"where rows are {figure(depth, depth / 10)} times sparser than on the lower peak"
                 if depth < 1000
                 else "with almost no rows"
             )

@@ -71,7 +71,8 @@ def register(app: Dash, workspace: Workspace) -> None:
         if kind == "label":
             label = explorer.groups(state.against[6:])
             groups = label.labelled
-            largest = sorted(groups, key=lambda group: -label.sizes[label.code_of(group)])[:2]
+            weights = np.bincount(label.codes, explorer.rows.weights(view.window()), len(label.names))
+            largest = sorted(groups, key=lambda group: -weights[label.code_of(group)])[:2]
             state = state.but(
                 first=state.first if state.first in groups else largest[0],
                 second=state.second if state.second in groups else largest[-1],

@@ -20,6 +20,7 @@ from gw_app.lab.workspace import QUICK_BYTES, Source, Workspace
 from gw_app.structure.strays import strangeness
 from gw_app.tables.exports import table_bytes
 from gw_app.tables.in_use import InUse, Score
+from gw_app.tables.labels import rows_of_group
 from gw_app.tables.layout import distinct_names
 from gw_app.web.explore.follow import feature_of
 from gw_app.web.explore.view import View
@@ -43,13 +44,13 @@ def layout() -> html.Div:
     lines = [
         line(
             "Picked rows",
-            "The members of the feature in Explore, or else the rows in its window",
+            "The members of the feature on show, or else the rows in the window or slice",
             ("CSV", "picked.csv"),
             ("Parquet", "picked.parquet"),
         ),
         line(
             "Stray rows",
-            "The 1% of rows that lie furthest from all structure, strangest first",
+            "The 1% of rows that lie furthest from all structure, strangest first; at most 100,000",
             ("CSV", "strays.csv"),
             ("Parquet", "strays.parquet"),
         ),
@@ -78,9 +79,10 @@ def register(app: Dash, workspace: Workspace) -> None:
     def export(name: str) -> Response:
         view = View.model_validate_json(request.data)
         what, _, form = name.partition(".")
+        among = (request.args["label"], request.args["group"]) if request.args else None
         content: IO[bytes]
         if what in ("picked", "strays", "rows") and form in ("csv", "parquet"):
-            content = io.BytesIO(table_bytes(_rows(workspace, view, what), form))  # type: ignore[arg-type]
+            content = io.BytesIO(table_bytes(_rows(workspace, view, what, among), form))  # type: ignore[arg-type]
         elif what == "log":
             content = io.BytesIO(_log(workspace.log.entries(view.source.dataset), form))
         elif what == "report":
@@ -97,10 +99,12 @@ def register(app: Dash, workspace: Workspace) -> None:
         return send_file(content, "application/octet-stream", as_attachment=True, download_name=f"{stem} {name}")
 
 
-def _rows(workspace: Workspace, view: View, which: str) -> pd.DataFrame:
+def _rows(workspace: Workspace, view: View, which: str, among: tuple[str, str] | None) -> pd.DataFrame:
     explorer, feature = workspace.explorer(view.source), feature_of(workspace, view)
     if which == "rows" and explorer.in_blocks:
         raise InputError("This table is too large to download whole. Pick rows, or use weights() in Python.")
+    if among:
+        explorer.groups(among[0]).code_of(among[1])
     window, membership = view.window(), feature and feature.membership
     scores: dict[str, Score] = {"weight": partial(Rows.weights, window=window)}
     if membership:
@@ -116,7 +120,8 @@ def _rows(workspace: Workspace, view: View, which: str) -> pd.DataFrame:
         number, *names = distinct_names([*table.columns, "row", *scores])[table.shape[1] :]  # its own names stay
         rows = table.assign(**dict(zip(names, added, strict=True)))
         rows.insert(0, number, table.index + 1)
-        return merged([rows[added[-1] > least] if which == "picked" else rows])
+        rows = rows[added[-1] > least] if which == "picked" else rows
+        return merged([rows_of_group(rows, *among) if among else rows])
 
     def merged(parts: list[pd.DataFrame]) -> pd.DataFrame:
         rows = pd.concat(parts)

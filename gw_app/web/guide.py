@@ -14,6 +14,7 @@ class Stop(NamedTuple):
     title: str
     text: str
     narrowing: float = 0.0  # the log of the factor by which the window has shrunk by now
+    selected: int = 0  # the feature on show
 
 
 TOUR = [
@@ -49,8 +50,9 @@ TOUR = [
         "survey",
         "#survey-list",
         "Or let the app search",
-        "The survey finds the word unaided. A feature is confirmed if it holds on rows that the search never saw.",
+        "The survey finds those 98 rows unaided. A feature is confirmed if it holds on rows that the search never saw.",
         1.7,
+        selected=1,
     ),
     Stop(
         "holes",
@@ -79,6 +81,9 @@ SHAPES = {
     "valley": "Rows thin out in every direction.",
     "hole": "An empty place with rows around it.",
     "gap": "An empty place with rows on two sides only.",
+    "edge": "Rows stop abruptly on one side.",
+    "slope": "Rows get denser one way, with no top in view.",
+    "flat": "Rows are spread evenly.",
 }
 WORDS = {
     "confirmed": "Found in one half of the rows, and seen again in the other.",

@@ -167,7 +167,7 @@ def _settings(near: bool) -> list[Element]:
 
     settings = element(
         "details",
-        element("summary", "Smith's settings"),
+        element("summary", "Search settings"),
         typed("α", "alpha", "The size of the core whose emptiness is sought, relative to the window's rows"),
         typed("n_w", "n_w", "The number of rows in a window. Smaller windows find smaller holes"),
         class_="settings",

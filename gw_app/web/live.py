@@ -8,6 +8,7 @@ built by assets/0-live.js and read back as edits. Text always becomes a text nod
 import json
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
+from urllib.parse import urlencode
 
 from dash import Dash
 from flask import Response, request
@@ -79,7 +80,8 @@ def action(
     )
 
 
-def visit_buttons(view_json: str) -> Element:
+def visit_buttons(view_json: str, among: tuple[str, str] | None = None) -> Element:
+    """`among` is a label and the one group of it whose rows are on show."""
     visit = element(
         "button",
         "Visit in Explore",
@@ -89,7 +91,16 @@ def visit_buttons(view_json: str) -> Element:
         data_value=view_json,
     )
     log = element("button", "Log it", title="Keep it in the feature log", data_do="log", data_value=view_json)
-    return element("div", visit, log, class_="buttons")
+    rows = element(
+        "button",
+        "Its rows",
+        title="Download its rows as CSV",
+        data_do="download",
+        data_value="picked.csv",
+        data_view=view_json,
+        data_among=urlencode(dict(zip(("label", "group"), among or (), strict=False))),
+    )
+    return element("div", visit, log, rows, class_="buttons")
 
 
 def rows_table(names: Sequence[str], rows: Iterable[Sequence[str]]) -> Element:

@@ -135,7 +135,9 @@ def register(app: Dash, workspace: Workspace) -> None:
         return {
             "panels": {
                 "sections-controls": _controls(scene),
-                "sections-visit": [visit_buttons(_view(scene))],
+                "sections-visit": [
+                    visit_buttons(_view(scene), (state.label, state.group) if state.label and state.group else None)
+                ],
                 "sections-modes": modes,
                 "sections-pictures": [element("div", *boxes, class_=f"mode-{state.mode}")],
                 "sections-tables": tables,

@@ -84,7 +84,8 @@ def register(app: Dash, workspace: Workspace) -> None:
     @app.server.post("/api/visit")
     def keep() -> dict[str, Any]:
         view = View.model_validate_json(request.data)
-        workspace.visits.keep(view.source.dataset, view.model_dump(mode="json"))
+        only_opened = "untouched" in request.args and view.source == Source(dataset=view.source.dataset)
+        workspace.visits.keep(view.source.dataset, view.model_dump(mode="json"), replace=not only_opened)
         return {}
 
     @app.server.post("/api/last-visit")

@@ -17,8 +17,8 @@ from gw_app.web.explore import follow, window_panel
 from gw_app.web.explore.controls import bands, control_values
 from gw_app.web.explore.edits import apply
 from gw_app.web.explore.planes import held_plane
-from gw_app.web.explore.scene import scene
-from gw_app.web.explore.view import View, opening_view
+from gw_app.web.explore.scene import scene, strangest
+from gw_app.web.explore.view import STRAYS, View, opening_view
 from gw_app.web.live import Edit
 from gw_app.web.pictures import frame_response
 from gw_app.web.widgets import glyph
@@ -107,7 +107,10 @@ def frame(workspace: Workspace, view: View, explorer: Explorer) -> dict[str, Any
         entry for entry in workspace.log.entries(view.source.dataset) if entry.view["source"].get("recipe") == recipe
     ]
     spots = check.spots if isinstance(check, FineStructure) else ()
-    pictures, reading = scene(view, held, explorer, logged, feature, spots), explorer.read(view.window())
+    strays = None
+    if view.color == STRAYS:
+        strays = workspace.result(view.source, "strays", lambda _: strangest(workspace.explorer(view.source)))
+    pictures, reading = scene(view, held, explorer, logged, feature, spots, strays), explorer.read(view.window())
     share = explorer.n_rows / explorer.rows.total
     return {
         "view": view.model_dump(),
@@ -131,12 +134,16 @@ def frame(workspace: Workspace, view: View, explorer: Explorer) -> dict[str, Any
     }
 
 
+def _holds(count: float) -> str:
+    return f"{'holds about' if count < 10**6 else '≈'} {counted(count, 'row')}"
+
+
 def _words(reading: Reading) -> dict[str, str]:
     return {
         "reading": reading.sentence,
         "kind": f"{glyph(reading.kind)} {reading.kind}",
         "support": " ".join([_support(reading), *reading.notes]),
-        "holds": "holds no rows" if reading.kind == "empty" else f"holds about {counted(reading.n_eff, 'row')}",
+        "holds": "holds no rows" if reading.kind == "empty" else _holds(reading.n_eff),
     }
 
 
@@ -147,11 +154,13 @@ def _estimate_words(reading: Reading, share: float) -> dict[str, str]:
         "reading": "Too few rows of the sample lie here to tell." if few else reading.sentence,
         "kind": "estimate" if few else f"{glyph(reading.kind)} {reading.kind} · estimate",
         "support": f"An estimate from {percent(share)} of the rows. The exact reading follows when the window rests.",
-        "holds": "" if few else f"holds roughly {float(f'{held:.2g}'):,.0f} rows",
+        "holds": "" if few else _holds(float(f"{held:.2g}")),
     }
 
 
 def _support(reading: Reading) -> str:
+    if reading.fit.sums.n_rows < rows_needed(len(reading.axes)):
+        return "The whole table has fewer rows than that."
     if reading.kind == "empty" or reading.n_eff < rows_needed(len(reading.axes)):
         return "Widen the window, or move it toward the rows."
     rows = f"From about {counted(reading.n_eff, 'row')}"

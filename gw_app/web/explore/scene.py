@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gw_app.arrays import Floats
+from gw_app.arrays import Floats, Ints
 from gw_app.estimator.grid import Grid, cell_centers
 from gw_app.estimator.plane import Plane, view_plane
 from gw_app.estimator.reading import Reading
@@ -15,11 +15,13 @@ from gw_app.explorer import Explorer
 from gw_app.lab.log import Entry
 from gw_app.structure.feature import Feature
 from gw_app.structure.fine import Spot
+from gw_app.structure.strays import strangeness
 from gw_app.web.explore.planes import as_plane
 from gw_app.web.explore.view import MEMBERS, Held, View
 from gw_app.web.features import MEMBER_LEGEND, course_marks, member_colors
 from gw_app.web.pictures import (
     FULL_SLICE_ROWS,
+    NO_COLOR,
     Dots,
     Heat,
     Mark,
@@ -31,6 +33,8 @@ from gw_app.web.pictures import (
 )
 from gw_app.web.widgets import glyph
 
+MOST_STRAYS, STRANGEST = 1000, 5
+
 
 def scene(
     view: View,
@@ -39,6 +43,7 @@ def scene(
     logged: list[Entry],
     feature: Feature | None,
     spots: Sequence[Spot],
+    strays: tuple[Ints, Floats] | None,
 ) -> dict[str, Picture]:
     rows, window = explorer.rows, view.window()
     plane = as_plane(held, explorer)
@@ -67,6 +72,7 @@ def scene(
     # Only the rows in memory have labels at hand.
     drawn = view_plane(rows, plane, slab) if explorer.in_blocks and view.color else seen
     dots = _colored(faded_dots(drawn, usual, rows.p == 1), view, explorer, feature)
+    dots = dots if strays is None else _with_strays(dots, plane, *strays)
     estimate = explorer.n_rows < rows.total
     if estimate or (explorer.in_blocks and drawn is seen):
         dots = replace(dots, rows=dots.rows[:0])  # hover could not look them up
@@ -94,6 +100,27 @@ def _colored(dots: Dots, view: View, explorer: Explorer, feature: Feature | None
         )
     groups = explorer.labels.get(view.color)
     return replace(dots, colors=groups.codes[dots.rows], legend=groups.names) if groups else dots
+
+
+def strangest(explorer: Explorer) -> tuple[Ints, Floats]:
+    """The positions and values of the 1% of rows in memory that lie furthest from all structure, strangest last."""
+    scores = strangeness(explorer.study)(explorer.rows)
+    count = int(np.clip(len(scores) // 100, 1, MOST_STRAYS))
+    positions = np.argpartition(scores, -count)[-count:]
+    positions = positions[scores[positions].argsort()]
+    return positions, explorer.rows.take(positions)
+
+
+def _with_strays(dots: Dots, plane: Plane, positions: Ints, points: Floats) -> Dots:
+    """They are drawn solid, however far they lie from the plane."""
+    colors = (np.arange(len(positions)) >= len(positions) - STRANGEST).astype(np.uint8)
+    return Dots(
+        np.vstack([dots.places, plane.place(points)]),
+        np.concatenate([dots.opacity, np.ones(len(positions))]),
+        np.concatenate([dots.rows, positions]),
+        np.concatenate([np.full(len(dots.rows), NO_COLOR, np.uint8), colors]),
+        ["stray", f"the {STRANGEST} strangest"],
+    )
 
 
 def outline(plane: Plane, window: Window) -> list[Mark]:

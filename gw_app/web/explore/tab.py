@@ -85,7 +85,7 @@ def layout() -> list[Component]:
                 html.P(id="no-axes", className="placeholder"),
                 graph_slot("course-chart"),
                 graph_slot("axes-chart"),
-                html.Details([html.Summary("The paper's numbers"), html.Div(id="numbers")]),
+                html.Details([html.Summary("All the numbers"), html.Div(id="numbers")]),
             ],
             className="details scroll",
         ),

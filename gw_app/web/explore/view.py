@@ -19,6 +19,7 @@ Matrix = list[list[float]]
 PlaneKind = Literal["axes", "columns", "components"]
 
 MEMBERS = "\x01members"  # no column can have this name
+STRAYS = "\x01strays"
 WIDTH_RANGE = (1e-6, 1e4)  # in standard deviations
 LEAST_TILT_VARIANCE = 1e-12  # keeps the correlation matrix safely positive definite
 
@@ -64,7 +65,7 @@ class View(Frozen):
     mirrored: tuple[bool, bool] = (False, False)
     held: Held | None = None
     fade: float = Field(default=0.5, ge=0, le=100)
-    color: str = ""  # a label column, MEMBERS, or nothing
+    color: str = ""  # a label column, MEMBERS, STRAYS, or nothing
     stride: int = Field(default=0, ge=0)  # the local axis that the step buttons move along
     feature: FeatureKey | None = None
     check: Check | None = None

@@ -10,7 +10,7 @@ from gw_app.estimator.rows import Rows
 from gw_app.estimator.wording import figure
 from gw_app.explorer import Explorer
 from gw_app.web.explore.controls import STEPS, center_range
-from gw_app.web.explore.view import MEMBERS, PlaneKind
+from gw_app.web.explore.view import MEMBERS, STRAYS, PlaneKind
 from gw_app.web.live import Element, action, control, element, labelled, menu, slider
 from gw_app.web.widgets import attributes, button
 
@@ -68,8 +68,18 @@ def picture_controls(explorer: Explorer, plane: PlaneKind, members: bool) -> lis
     axes = list(enumerate(explorer.rows.names))
     if plane != "columns":
         axes = [(j, f"{'axis' if plane == 'axes' else 'PC'} {j + 1}") for j in range(max(2, explorer.rows.free.sum()))]
-    colors = [("", "nothing"), *[(MEMBERS, "membership")] * members, *((name, name) for name in explorer.labels)]
-    color = labelled("color", "Color the rows by a label", menu("color", 0, "color", colors), id="color")
+    colors = [
+        ("", "nothing"),
+        *[(MEMBERS, "membership")] * members,
+        (STRAYS, "stray rows"),
+        *((name, name) for name in explorer.labels),
+    ]
+    color = labelled(
+        "color",
+        "Color the rows by a label, or mark those that lie far from all structure",
+        menu("color", 0, "color", colors),
+        id="color",
+    )
     fade = slider("fade", 0, "fade", 0, STEPS)
     planes = [
         labelled(
@@ -81,7 +91,7 @@ def picture_controls(explorer: Explorer, plane: PlaneKind, members: bool) -> lis
     fading = labelled(
         "fade", "How fast rows fade with distance from the plane. It also thins the slice", fade, id="fade"
     )
-    return [*planes * (explorer.rows.p > 1), *[color] * (len(colors) > 1), *[fading] * (explorer.rows.p > 2)]
+    return [*planes * (explorer.rows.p > 1), color, *[fading] * (explorer.rows.p > 2)]
 
 
 def plot_tools() -> html.Div:
