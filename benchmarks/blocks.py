@@ -40,12 +40,12 @@ def capped(path: Path) -> None:
     explorer = report("open", lambda: gw.Explorer(path, COLUMNS))
     assert explorer.in_blocks
     reading = report("read", lambda: explorer.read(WINDOW))
-    total = report("peer: PyArrow and blocked NumPy, sums only", lambda: arrow_and_numpy(path))
-    assert abs(total / reading.weight_sum - 1) < 1e-9
     report("window_at", lambda: explorer.window_at(WINDOW.center, 1000))
     features = report("survey", explorer.survey)
     report("find_holes", explorer.find_holes)
     assert sorted(f.kind for f in features if f.confirmed and f.kind != "saddle") == ["bar", *["peak"] * 4]
+    total = report("peer: PyArrow and blocked NumPy, sums only", lambda: arrow_and_numpy(path))
+    assert abs(total / reading.weight_sum - 1) < 1e-9
     np.save(path.with_suffix(".npy"), reading.covariance)
 
 
@@ -66,7 +66,7 @@ def on_cluster(path: Path, covariance: np.ndarray) -> list[float]:
 
 
 def run() -> None:
-    for n in (2 * 10**7, 10**8):
+    for n in (15 * 10**6, 10**8):
         with tempfile.TemporaryDirectory() as folder:
             path = written(n, 5, Path(folder))
             header(f"{n:,} × 5", "Time", "Peak memory")

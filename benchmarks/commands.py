@@ -1,21 +1,25 @@
 """Each command from launch to exit, on Parquet, with the process's peak memory."""
 
-import os
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from benchmarks.sizes import Timings, print_grid, written
+from benchmarks.timing import peak_memory
 
 
 def timed(*arguments: object) -> tuple[float, int] | None:
     start = time.perf_counter()
     command = [Path(sys.executable).with_name("gw"), *arguments, "--label", "group"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    return None if status else (time.perf_counter() - start, 1024 * usage.ru_maxrss)
+        while process.poll() is None:
+            with suppress(IndexError):  # it has just ended
+                peak = peak_memory(process.pid)
+            time.sleep(0.01)
+    return None if process.returncode else (time.perf_counter() - start, peak)
 
 
 def measure(n: int, p: int) -> Timings:

@@ -18,12 +18,13 @@ def measure(n: int, p: int) -> Timings:
 
     def task(name, work, repeats=1):
         try:
-            found[name] = sorted(measured(lambda: made.update({name: work()})) for _ in range(repeats))[repeats // 2]
+            runs = [made.clear() or measured(lambda: made.update({name: work()})) for _ in range(repeats)]
+            found[name] = sorted(runs)[repeats // 2]
         except gw.InputError:
             found[name] = None
         return made.pop(name, None)
 
-    ex = task("open", lambda: gw.Explorer(table, label="group"))
+    ex = task("open", lambda: gw.Explorer(table, label="group"), 3)
     top, jitter = table[table["group"] == 0].iloc[:1000, :p].mean().to_numpy(), np.random.default_rng(0).uniform
     window = gw.Window(top, max(1.5, np.sqrt(p) / 2))
     task("read", lambda: ex.read(window.scaled(jitter(1, 1.1))), 5)
@@ -34,9 +35,9 @@ def measure(n: int, p: int) -> Timings:
     task("fine_structure", lambda: ex.fine_structure(window))
     task("stability", lambda: ex.stability(window))
     feature = task("survey", ex.survey)[0]
-    task("members", lambda: ex.members(feature))
-    task("strangeness", ex.strangeness)
-    task("compare", lambda: ex.compare(feature, ex))
+    task("members", lambda: ex.members(feature), 3)
+    task("strangeness", ex.strangeness, 3)
+    task("compare", lambda: ex.compare(feature, ex), 3)
     task("check_clustering", ex.check_clustering)
     task("find_holes", ex.find_holes)
     density = task("density", lambda: ex.density(0))

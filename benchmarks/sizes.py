@@ -34,6 +34,9 @@ def written(n: int, p: int, folder: Path) -> Path:
     (path := folder / f"{n}x{p}.parquet").mkdir()
     for number, part in enumerate(parts(n, p)):
         part.to_parquet(path / f"{number:04}.parquet", index=False, use_dictionary=["group"])
+    os.sync()
+    for file in path.iterdir():  # into the system's cache, so that no timing is the disk's
+        file.read_bytes()
     return path
 
 

@@ -37,7 +37,7 @@ if sys.platform == "linux":
 
     # Arrow's own allocator reserves a gigabyte at once, which `ulimit` would count against us.
     if any(getrlimit(kind)[0] != RLIM_INFINITY for kind in (RLIMIT_AS, RLIMIT_DATA)):
-        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+        os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "65536")  # KiB
 
 # Imported on first use, so that `gw --help` does not wait for pandas and Numba.
 _HOMES = {

@@ -40,6 +40,7 @@ from gw_app.tables.opening import Table, as_table
 from gw_app.tables.selection import column_name, find_column, select
 
 FEWEST_IN_CLASS = 10
+MOST_IN_DENSITY = 10**6  # rows, drawn at random; ten times as many would narrow the kernels by only a quarter
 FRAME_WORK = 10**8  # rows × columns × (columns + 25) that take about 3 ms of a frame, on two cores
 FEWEST_THINNED = 5000
 
@@ -245,7 +246,7 @@ class Explorer:
             basis = basis if shared_axes else self.components(label).classes[name]
         elif self.n_rows < FEWEST_IN_CLASS:
             raise InputError(f"A density needs {FEWEST_IN_CLASS} rows, and there are {self.n_rows}.")
-        points = self.rows.take(np.random.default_rng(self.seed).permutation(positions))
+        points = self.rows.take(np.random.default_rng(self.seed).permutation(positions)[:MOST_IN_DENSITY])
         return Density(points, basis.leading(components), self.rows.step, self.columns)
 
     @one_blas_thread()

@@ -46,7 +46,11 @@ class InUse:
             return score(self.rows)
         values = np.full(len(self.table), np.nan) if self.left_out else np.empty(len(self.table))
         found, positions = score(self.rows), self.positions
-        in_runs(lambda run: values.put(positions[run], found[run]), self.rows.n, LONG_RUN)
+
+        def place(run: slice) -> None:
+            values[positions[run]] = found[run]
+
+        in_runs(place, self.rows.n, LONG_RUN)
         return values
 
     def series(self, score: Score, name: str, id: Hashable | None, lazy: bool = False) -> Any:

@@ -13,7 +13,7 @@ from gw_app.arrays import Floats
 from gw_app.errors import InputError
 from gw_app.estimator.plane import Plane
 from gw_app.estimator.wording import counted, figure, listed
-from gw_app.explorer import Explorer
+from gw_app.explorer import MOST_IN_DENSITY, Explorer
 from gw_app.frozen import Frozen
 from gw_app.lab.workspace import Source, Workspace
 from gw_app.sections.density import Density
@@ -174,11 +174,13 @@ def _controls(scene: _Scene) -> list[Element]:
         parts.append(labelled("axes", "Whose principal components to use", menu("shared", 0, "axes", ways)))
         if left_out := [name for name in explorer.groups(state.label).labelled if name not in groups]:
             parts.append(element("p", f"Too few distinct rows to draw: {listed(left_out)}.", class_="quiet"))
+    drawn = counted(density.n_rows, "row")
+    drawn += ", drawn at random" * (density.n_rows == MOST_IN_DENSITY or explorer.rows.n < explorer.n_rows)
     kept = density.basis.variances.sum() / density.basis.total_variance
     parts.append(
         element(
             "p",
-            f"{counted(density.n_rows, 'row')}. These {density.components} components hold {kept:.0%} of the variance.",
+            f"{drawn}. These {density.components} components hold {kept:.0%} of the variance.",
             class_="quiet",
         )
     )
