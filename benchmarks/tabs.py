@@ -16,6 +16,7 @@ CLICK = """async (selector) => {
     while (document.body.ariaBusy === "true" || gw.isEstimate()) await new Promise(requestAnimationFrame);
     await new Promise(requestAnimationFrame);
 }"""
+EXPORT = "() => gw.download({dataset: {value: 'picked.parquet'}})"
 CLICKS = {
     "Go to the feature": "#go",
     "Climb": "[data-edit=climb]",
@@ -44,7 +45,9 @@ def measure(browser: Browser, n: int, p: int) -> Timings:
             for task, selector in CLICKS.items():
                 found[task] = measured(partial(app.page.evaluate, CLICK, selector), pid)
                 app.rest()
-            found["Export picked rows"] = measured(lambda: app.export("Picked rows as Parquet", Path(folder)), pid)
+            found["Export picked rows"] = measured(partial(app.page.evaluate, EXPORT), pid)
+            if app.page.locator("#toast.error").count():
+                found["Export picked rows"] = None
             app.page.context.close()
             return found
 

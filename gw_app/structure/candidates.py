@@ -19,7 +19,7 @@ from gw_app.structure.search import find_broad_mixture, find_mixture
 from gw_app.structure.study import Study
 from gw_app.structure.tree import Group, join_bells
 
-MOST_ROWS = 4_000_000  # in the hunt for small groups
+MOST_ROWS, MOST_VALUES = 4_000_000, 40_000_000  # in the hunt for small groups, which holds several copies
 BROAD_VIEWS = (2, 3, 5)  # numbers of principal components that wide tables are also searched in
 WIDE = 6  # columns
 BOX_KURTOSIS = -0.7  # mean excess over all directions; a box has -1.2
@@ -100,7 +100,7 @@ class Searches:
     def __init__(self, study: Study, progress: Progress) -> None:
         self.study = study
         space, rng = study.space, study.rng(4)
-        order = study.shuffled(MOST_ROWS)
+        order = study.shuffled(min(MOST_ROWS, MOST_VALUES // space.p))
         points = space.points(study.rows.take(order), rng)
         self.rows = study.rows
         self.halves: list[Rows] = [study.rows.subset(np.sort(order[half::2])) for half in (0, 1)]
