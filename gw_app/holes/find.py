@@ -24,6 +24,7 @@ from gw_app.structure.study import Study
 FIRST_SPLITS, MORE_SPLITS = 2, 4
 CONFIRMING_VOTES, TENTATIVE_VOTES = 3, 2
 CLEARLY_ENCLOSED_Z = 3.5
+RING_FAVOR = 4  # no more, or a faint tunnel through a clear hole would stand for it
 MOST_ROWS, MOST_SEARCHED = 40_000, 4000
 SAME_PLACE = 0.45  # mean squared distance per enclosed direction, in local standard deviations
 
@@ -189,9 +190,10 @@ def _feature(
     return hole_feature(whitened, hollow, kind, dimension, votes >= CONFIRMING_VOTES and held, trial)
 
 
-def _merit(dimension: int, seen: int, expected: float) -> tuple[bool, float]:
+def _merit(dimension: int, seen: int, expected: float) -> float:
     """A hole that is nearly empty even in projection is a ring, though more directions would enclose part of it."""
-    return dimension == 2 and seen < NEARLY_EMPTY * expected, expected - ROW_PRICE * seen
+    ring = dimension == 2 and seen < NEARLY_EMPTY * expected
+    return (expected - ROW_PRICE * seen) * (RING_FAVOR if ring else 1)
 
 
 def _distinct(features: list[Feature]) -> list[Feature]:
@@ -202,11 +204,11 @@ def _distinct(features: list[Feature]) -> list[Feature]:
         reach = abs(y[0]) / 2 if outer.kind == inner.kind == "gap" else np.linalg.norm(y)
         return outer.profile is not None and bool(reach < outer.profile.radius)
 
-    def merit(feature: Feature) -> tuple[bool, bool, bool, float]:
+    def merit(feature: Feature) -> tuple[bool, bool, float]:
         return (
             feature.confirmed,
             feature.kind == "hole",
-            *_merit(feature.dimension, feature.rows_seen or 0, feature.rows_expected or 0),
+            _merit(feature.dimension, feature.rows_seen or 0, feature.rows_expected or 0),
         )
 
     kept: list[Feature] = []
