@@ -8,6 +8,7 @@ from gw_app.arrays import Floats
 
 MINOR_LOADING = 0.3  # of the largest; smaller ones only clutter a direction's name
 MOST_TERMS = 3
+NAME_END = 14  # characters
 
 
 def direction_name(standardized: Floats, names: Sequence[str]) -> str:
@@ -22,8 +23,17 @@ def direction_name(standardized: Floats, names: Sequence[str]) -> str:
     text = ""
     for j in major[:MOST_TERMS]:
         sign = ("−" if relative[j] < 0 else "") if not text else (" − " if relative[j] < 0 else " + ")
-        text += sign + ("" if abs(relative[j]) >= 0.95 else f"{abs(relative[j]):.1f} ") + names[j]
+        text += sign + ("" if abs(relative[j]) >= 0.95 else f"{abs(relative[j]):.1f} ") + shortened(names[j])
     return text + (" + others" if len(major) > MOST_TERMS else "")
+
+
+def shortened(name: str) -> str:
+    """Long names tend to differ at their ends.
+
+    >>> shortened("Mean fluorescence intensity of the nuclear marker, channel 3")
+    'Mean fluoresce…ker, channel 3'
+    """
+    return name if len(name) <= 2 * NAME_END + 2 else f"{name[:NAME_END]}…{name[-NAME_END:]}"
 
 
 def figure(value: float, resolution: float | None = None) -> str:

@@ -36,7 +36,7 @@ TOUR = [
         "explore",
         ".main-picture",
         "Look closer",
-        "Scrolling over the plot narrows the window, as it is doing now. Deep in the cloud, 98 rows spell a word.",
+        "Scrolling over the plot narrows the window, as it is doing now. Deep in the cloud, 98 rows spell EUREKA.",
         1.7,
     ),
     Stop(

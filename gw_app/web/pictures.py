@@ -43,6 +43,8 @@ class Scale:
     @classmethod
     def along(cls, plane: Plane, k: int, title: str, columns: Sequence[str], count: int = 7) -> "Scale":
         """One of a plane's axes. A column's axis shows the data's own values."""
+        if not plane.coordinates[k].any():  # the second axis of a table with one column
+            return cls(title, [])
         offset = float(plane.origin @ plane.coordinates[k]) if title in columns else 0.0
         return cls.between(title, plane.box[k, 0], plane.box[k, 1], count - k, offset)
 
