@@ -32,7 +32,7 @@ LEVEL_Z = 3.2
 BAND_ROWS = 20_000
 # Ratios of density along a bar, as logs.
 LUMP, BUMP, BROKEN = np.log([1.25, 2, 5])  # its stretches may be populations; one is a peak on it; it is a row of peaks
-LUMP_LEVEL = 0.05
+LUMP_LEVEL = 0.05  # for all pairs of nodes together
 FINE = 0.4  # the width, along the bar, of the windows that look for lumps
 
 
