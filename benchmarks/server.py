@@ -23,7 +23,8 @@ SOURCE = {"dataset": "folder:table.csv"}
 
 def drag(member: requests.Session, url: str, number: int, duration: float) -> list[float]:
     def frame(**asked: object) -> dict:
-        reply = member.post(url + "api/explore", json=asked)
+        while (reply := member.post(url + "api/explore", json=asked)).status_code == 202:
+            pass
         reply.raise_for_status()
         return json.loads(reply.content[4 : 4 + int.from_bytes(reply.content[:4], "little")])["view"]
 
