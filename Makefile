@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
 
 .PHONY: run test benchmark browser
 
@@ -16,11 +17,16 @@ test: .venv/tools browser
 benchmark: .venv/tools browser
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(ARGS)
 
+# A try that failed leaves no uv, so the next one starts afresh.
 $(BIN)/uv:
-	$(PYTHON) -m venv .venv
+	@$(PYTHON) $(NEW_ENOUGH) \
+	  || { echo "This needs Python 3.11 or later. Name one, as in: make run PYTHON=python3.12" >&2; exit 1; }
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet uv
 
+# An environment made with too old a Python is made anew.
 .venv/app: pyproject.toml requirements.txt | $(BIN)/uv
+	@$(BIN)/python $(NEW_ENOUGH) || { rm $(BIN)/uv && $(MAKE) $(BIN)/uv; }
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -r requirements.txt -e .
 	touch $@
 

@@ -4,6 +4,8 @@ The compiler vectorizes one loop at a time. Keeping sums in registers across two
 which halves the cost of a pass, needs the vectors spelled out.
 """
 
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -17,14 +19,16 @@ from gw_app.arrays import Floats
 LANES = 8 if binding.get_host_cpu_features().get("avx512f") else 4
 LINE = 8  # values in a cache line
 
-# Infinities mark padding, so the "no infinities" assumption stays off.
-compiled = njit(
-    forceinline=True,
-    nogil=True,
-    cache=True,
-    fastmath={"contract", "reassoc", "nsz", "arcp", "nnan"},
-    error_model="numpy",
-)
+
+def compiled(function: Callable[..., Any]) -> Any:
+    """A serial kernel that releases the GIL. Its machine code is kept on disk, if any folder can be written."""
+    # Infinities mark padding, so the "no infinities" assumption stays off.
+    fast = {"contract", "reassoc", "nsz", "arcp", "nnan"}
+    kernel = njit(forceinline=True, nogil=True, fastmath=fast, error_model="numpy")(function)
+    with suppress(RuntimeError):
+        kernel.enable_caching()
+    return kernel
+
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _WORD = ir.IntType(32)
