@@ -4,43 +4,46 @@ const gw = (window.gw = {});
 
 gw.set = (id, props) => window.dash_clientside.set_props(id, props);
 
-// The server answers 202 while long work runs. Show its progress, and ask again.
-const jobs = new Map();
 const STOPPED = "Stopped.";
-gw.await = async ({ job, share, doing }, again, wanted) => {
-  if (!wanted()) stop(job);
-  if (jobs.get(job) === "cancelled") throw (jobs.delete(job), new Error(STOPPED));
-  const asking = {};
-  jobs.set(job, asking);
+const POLL_TIME = 250; // ms, at least, between two questions about one job
+const waits = new Set(); // a record of each request whose job goes on
+
+function showProgress({ share, doing }) {
   document.getElementById("doing").textContent = doing;
   if (share) document.getElementById("done").value = share;
   else document.getElementById("done").removeAttribute("value");
   document.getElementById("progress").classList.add("shown");
-  try {
-    return await again();
-  } finally {
-    if (jobs.get(job) === asking) jobs.delete(job);
-    if (![...jobs.values()].some((state) => state !== "cancelled")) document.getElementById("progress").classList.remove("shown");
-  }
-};
-
-function stop(job) {
-  jobs.set(job, "cancelled");
-  gw.post("cancel", { job });
 }
 
-gw.cancel = () => [...jobs.keys()].forEach(stop);
+gw.cancel = () => waits.forEach((wait) => (wait.cancelled = true));
 
+// The server answers 202 while long work runs. Show its progress, and ask again for as long as it is wanted.
 gw.post = async (route, content, wanted = () => true) => {
   const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(content) };
-  const response = await fetch(`api/${route}`, options).catch(() => {
-    throw new Error("The server does not answer. Is it still running?");
-  });
-  if (response.status === 202) return gw.await(await response.json(), () => gw.post(route, content, wanted), wanted);
-  if (response.ok) return response;
-  const reply = await response.json().catch(() => ({}));
-  const error = new Error(reply.error ?? `The server answered ${response.status}.`);
-  throw Object.assign(error, { refused: response.status === 400 && !/^(Stopped|The server is busy)/.test(error.message) });
+  const wait = {};
+  try {
+    for (;;) {
+      const due = performance.now() + POLL_TIME;
+      const response = await fetch(`api/${route}`, options).catch(() => {
+        throw new Error("The server does not answer, so that was not done. Is it still running?");
+      });
+      if (response.status === 200) return response;
+      const reply = await response.json().catch(() => ({}));
+      if (response.status !== 202) {
+        const error = new Error(reply.error ?? `The server answered ${response.status}.`);
+        throw Object.assign(error, { refused: response.status === 400 && !/^(Stopped|The server is busy)/.test(error.message) });
+      }
+      if (wait.cancelled || !wanted()) {
+        await gw.post("cancel", { job: reply.job });
+        throw new Error(STOPPED);
+      }
+      waits.add(wait);
+      showProgress(reply);
+      if (due > performance.now()) await new Promise((done) => setTimeout(done, due - performance.now()));
+    }
+  } finally {
+    if (waits.delete(wait) && !waits.size) document.getElementById("progress").classList.remove("shown");
+  }
 };
 
 // The reverse of frame_bytes in pictures.py.
@@ -126,12 +129,12 @@ gw.counted = (promise) => {
 };
 
 // `next` gives the request that is waiting, if any. `done` receives each frame, or null and an error,
-// which is announced unless `done` returns true.
+// which is announced unless `done` returns true. Long work is cancelled once it is not `wanted`.
 gw.Gate = class {
   busy = false;
 
-  constructor(route, next, done) {
-    Object.assign(this, { route, next, done });
+  constructor(route, next, done, wanted = () => true) {
+    Object.assign(this, { route, next, done, wanted });
   }
 
   run() {
@@ -144,9 +147,9 @@ gw.Gate = class {
       const slow = setTimeout(() => document.body.classList.add("busy"), 300);
       try {
         this.started = performance.now();
-        this.done(await gw.fetchFrame(this.route, request), request);
+        this.done(await gw.fetchFrame(this.route, request, () => this.wanted(request)), request);
       } catch (error) {
-        if (!this.done(null, request, error)) gw.say(error.message, error.message !== STOPPED);
+        if (!this.done(null, request, error) && this.wanted(request)) gw.say(error.message, error.message !== STOPPED);
       }
       clearTimeout(slow);
       document.body.classList.remove("busy");

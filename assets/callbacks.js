@@ -12,11 +12,4 @@ window.dash_clientside.gw = {
       if (!remembered && source.dataset === "pollen") gw.welcome().catch(() => {});
     });
   },
-
-  command({ edit, tab }) {
-    if (tab) gw.turnTo(tab);
-    gw.edit(edit);
-  },
-
-  message: ({ text, error }) => void gw.say(text, error),
 };

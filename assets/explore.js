@@ -7,7 +7,7 @@
   const SUMMED = new Set(["grow", "zoom"]); // these add up while they wait; a slider's latest value replaces the rest
   const history = []; // views; `step` is the one on show
   let step = -1;
-  const told = {}; // the view that the details show, and the source that Dash knows
+  let detailed; // the view that the details show
   const waiting = [];
   let latest = null;
   let resting;
@@ -31,10 +31,12 @@
     (frame, request) => {
       if (frame && !frame.estimate) slow = performance.now() - gate.started > FRAME_TIME;
       if (frame) show(frame);
+      else if (waiting.length) return;
       else if (!latest && request.edits[0]?.name === "show") gw.edit({ name: "open", value: gw.start });
       else if (!latest) gw.turnTo("data");
       rest();
     },
+    () => !waiting.some((edit) => edit.name === "open" || edit.name === "show"),
   );
 
   const undetailed = []; // at most one view
@@ -47,7 +49,7 @@
     gw.showFrame(frame);
     gw.showControls("explore", frame.controls, (pressed || waiting.length) && working);
     showBands();
-    if (reopened) (settle(), gw.reopened());
+    if (reopened) (settle(), gw.reopened(), gw.openLog());
     window.dispatchEvent(new CustomEvent("gw:frame", { detail: frame.view }));
   }
 
@@ -86,8 +88,7 @@
     const { view, controls } = latest;
     if (!gate.busy) remember(view);
     sessionStorage.setItem(gw.memory, JSON.stringify(view));
-    if (!latest.estimate && !same(view, told.view)) (undetailed[0] = told.view = view), details.run();
-    if (!same(view.source, told.source)) gw.set("source", { data: (told.source = view.source) });
+    if (!latest.estimate && !same(view, detailed)) (undetailed[0] = detailed = view), details.run();
     if (!gate.busy) gw.showControls("explore", controls);
     document.getElementById("undo").disabled = step < 1;
     document.getElementById("redo").disabled = step === history.length - 1;

@@ -48,6 +48,11 @@
     save(await response.blob(), `${stem} ${dataset.value}`);
   });
 
+  gw.downloadLog = reporting(async ({ dataset }) => {
+    const { name, ...asked } = JSON.parse(dataset.value);
+    save(await (await gw.post("own-log", asked)).blob(), `${name} log.${asked.form}`);
+  });
+
   // The text is shown too: browsers keep the clipboard from pages that are not served securely.
   function copy(text) {
     Object.assign(document.getElementById("copied"), { value: text, hidden: false }).select();

@@ -5,6 +5,7 @@
   const SWEEP_REACH = 0.7; // the ends of an axis hold almost no rows
   const tabs = {};
   let current;
+  const sourceOnShow = () => JSON.stringify(gw.view()?.source ?? gw.start);
 
   function liveTab(name) {
     const panel = document.getElementById(`${name}-tab`);
@@ -26,10 +27,10 @@
       gw.showFrame(frame);
       gw.showControls(name, frame.controls, tab.stale && tab.working);
       window.dispatchEvent(new CustomEvent("gw:frame", { detail: request.state }));
-    });
+    }, (request) => JSON.stringify(request.source) === sourceOnShow());
 
     tab.refresh = (changes) => {
-      const source = JSON.stringify(gw.view()?.source ?? gw.start);
+      const source = sourceOnShow();
       if (source !== tab.source) {
         Object.assign(tab, { source, state: {}, good: {} });
         panel.classList.remove("ready");
@@ -87,9 +88,6 @@
     step();
   };
 
-  // Colleagues may have added to a shared log meanwhile.
-  addEventListener("focus", () => gw.view() && gw.set("log-changed", { data: Date.now() }));
-
   gw.open = (button) => {
     gw.turnTo("explore");
     gw.edit({ name: "open", value: JSON.parse(button.dataset.value) });
@@ -98,15 +96,5 @@
   gw.visit = (button) => {
     gw.turnTo("explore");
     gw.edit({ name: "show", value: JSON.parse(button.dataset.value) });
-  };
-
-  gw.log = async (button) => {
-    try {
-      await gw.post("log", button.dataset.value ? JSON.parse(button.dataset.value) : await gw.restedView());
-      gw.set("log-changed", { data: Date.now() });
-      gw.edit({ name: "repaint" });
-    } catch (error) {
-      gw.say(error.message, true);
-    }
   };
 }

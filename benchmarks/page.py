@@ -80,7 +80,7 @@ def run() -> None:
             path = Path(folder, "table.parquet")
             pd.DataFrame(clustered(n, p)).add_prefix("c").to_parquet(path)
             with Server(folder, path) as server:
-                app = App(browser, server.url).rest()
+                app = App(browser, server.link).rest()
                 step = step_time(app.page, "[data-center=c0]", ours=True)
                 rate = frames_per_second(app.page, "[data-center=c0]")
                 row(

@@ -46,5 +46,5 @@ def run() -> None:
             *(span(seconds(lambda draw=draw: draw(0, 1), 3)) for draw in (density.slice, density.projection)),
         )
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as home, Server(home) as server:
-        app = App(launch(playwright), server.url).rest().open_sample("Hipparcos").press("Sections")
+        app = App(launch(playwright), server.link).rest().open_sample("Hipparcos").press("Sections")
         print(f"\nDragging a slice through 18,521 rows: {frames_per_second(app.page, '#hidden-2'):.0f} frames/s")

@@ -1,6 +1,7 @@
 """From launching the process to the first picture, in a Chromium that is already running."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -31,13 +32,14 @@ def start(browser: Browser, command: list, **environment: str) -> tuple[float, f
     page = browser.new_page()
     page.add_init_script(WATCH)
     time.sleep(1)
-    began, quiet = time.time(), {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    began, quiet = time.time(), {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
     with subprocess.Popen([*command, str(port)], env=os.environ | environment, **quiet) as process:
         try:
             while socket.socket().connect_ex(("127.0.0.1", port)):
                 time.sleep(0.005)
             listening = time.time()
-            page.goto(f"http://127.0.0.1:{port}/", timeout=120_000)
+            secret = "" if command is BARE else re.search(r"\?\S+", process.stdout.readline())[0]
+            page.goto(f"http://127.0.0.1:{port}/{secret}", timeout=120_000)
             return listening - began, page.wait_for_function(
                 "() => window.shown", timeout=120_000
             ).json_value() / 1000 - began

@@ -37,7 +37,7 @@ def measure(browser: Browser, n: int, p: int) -> Timings:
     with tempfile.TemporaryDirectory() as folder:
         path, start = written(n, p, Path(folder)), time.perf_counter()
         with Server(Path(folder, "home"), path) as server:
-            app, pid = App(browser, server.url), server.process.pid
+            app, pid = App(browser, server.link), server.process.pid
             app.page.set_default_timeout(600_000)
             app.page.wait_for_function("() => window.frameCount > 0")
             found: Timings = {"Start to first frame": (time.perf_counter() - start, peak_memory(pid))}

@@ -29,6 +29,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (InputError, OSError) as error:
         print(f"gw: {error}", file=sys.stderr)
         return 1
+    except MemoryError:
+        print("gw: There is not enough memory for that. Use fewer rows or columns.", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         return 130
     return 0
@@ -41,7 +44,9 @@ def _parser() -> argparse.ArgumentParser:
     serve = commands.add_parser("serve", help="start the app")
     serve.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a table to open (default: a sample)")
     serve.add_argument(
-        "--host", default="127.0.0.1", help="address to listen on (default: this machine only; any other needs a login)"
+        "--host",
+        default="127.0.0.1",
+        help="address to listen on (default: this machine only; any other needs TLS and a login)",
     )
     serve.add_argument("--port", type=int, help="default: 8050, or a free port if that one is taken")
     serve.add_argument("--no-browser", action="store_true", help="do not open a browser")
@@ -149,15 +154,19 @@ def _backup(options: argparse.Namespace) -> None:
     from gw_app.lab.backup import back_up
     from gw_app.lab.settings import Settings
 
-    print(f"Wrote {options.file}. Uploads in it: {back_up(Settings.from_environment().home, options.file)}.")
+    uploads, faults = back_up(Settings.from_environment().home, options.file)
+    print(f"Wrote {options.file}. Uploads in it: {uploads}.")
+    for fault in faults:
+        print(fault, file=sys.stderr)
 
 
 def _restore(options: argparse.Namespace) -> None:
     from gw_app.lab.backup import restore
     from gw_app.lab.settings import Settings
 
-    restore(options.file, home := Settings.from_environment().home)
-    print(f"Restored into {home}")
+    for fault in restore(options.file, home := Settings.from_environment().home):
+        print(fault, file=sys.stderr)
+    print(f"Restored into {home}. If the app is running, start it again.")
 
 
 def _reset(options: argparse.Namespace) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from gw_app import needs
 from gw_app.errors import InputError
 from gw_app.estimator.compare import Comparison, Share
 from gw_app.estimator.plane import Plane, PlaneView, view_and_sum, view_plane
@@ -22,6 +23,7 @@ from gw_app.progress import Progress, silent
 from gw_app.sections.components import Components, find_components
 from gw_app.sections.density import Density
 from gw_app.sections.revealing import RevealingSlice, revealing_slices
+from gw_app.structure.candidates import hunted_rows
 from gw_app.structure.climb import climb
 from gw_app.structure.clustering import check_groups
 from gw_app.structure.describe import describe_survey
@@ -36,6 +38,7 @@ from gw_app.structure.trace import trace
 from gw_app.tables.blocks import BlockTable, in_memory
 from gw_app.tables.in_use import BlocksInUse, InUse
 from gw_app.tables.labels import Groups, could_be_label, rows_of_group
+from gw_app.tables.limits import bytes_in
 from gw_app.tables.opening import Table, as_table
 from gw_app.tables.selection import column_name, find_column, select
 
@@ -75,6 +78,7 @@ class Explorer:
         head = source.head if isinstance(source, BlockTable) and source.share < 1 else None
         selection = select(self.table, wanted, [name for name in (self.label, self.id) if name is not None], head=head)
         self.columns = selection.columns
+        needs.OPENING.state(len(self.table), len(self.columns), selection.copied)
         rows = Rows(selection.values, [column_name(name) for name in self.columns])
         positions = rows.order
         if rows.n < len(self.table):
@@ -110,6 +114,7 @@ class Explorer:
         count = max(FEWEST_THINNED, int(FRAME_WORK / (self.rows.p * (self.rows.p + 25))))
         if self.rows.n < 3 * count and not self.in_blocks:
             return None
+        needs.THINNING.state(min(count, self.rows.n), self.rows.p)
         few, some = object.__new__(Explorer), self.rows.lottery_draw(count)
         vars(few).update({name: getattr(self, name) for name in ("table", "columns", "label", "id", "seed", "notes")})
         few._use(held := self.held.subset(some), held)
@@ -144,34 +149,40 @@ class Explorer:
     @one_blas_thread()
     def climb(self, window: Window, progress: Progress = silent) -> Feature:
         """The peak, saddle or valley that the window leads to."""
+        self._need(needs.FOLLOWING)
         return climb(self.study, self._own(window), progress)
 
     @one_blas_thread()
     def trace(self, window: Window, progress: Progress = silent) -> Feature:
         """The bar or sheet through the window, followed out."""
+        self._need(needs.FOLLOWING)
         return trace(self.study, self._own(window), progress)
 
     @one_blas_thread()
     def survey(self, progress: Progress = silent) -> list[Feature]:
         """Peaks, bars and sheets, most notable first, then the saddles between the peaks."""
         if self._surveyed is None:
+            needs.SURVEY.state(hunted_rows(self.rows.n, self.rows.p), self.rows.p)
             self._surveyed = survey(self.study, progress)
         return list(self._surveyed)
 
     @one_blas_thread()
     def fine_structure(self, window: Window) -> FineStructure:
         """Where smaller windows disagree with this window's fit."""
+        self._need(needs.CLOSER_LOOK)
         return fine_structure(self.read(window), self.study.rng(6))
 
     @one_blas_thread()
     def stability(self, window: Window, progress: Progress = silent) -> Stability:
         """The names that nearby windows of other sizes give."""
+        self._need(needs.CLOSER_LOOK)
         return stability(self.study, self._own(window), progress)
 
     @one_blas_thread()
     def check_clustering(self, label: Hashable | None = None, progress: Progress = silent) -> pd.DataFrame:
         """Of each group: is it one peak, several, a bar, or part of its neighbor?"""
         groups = self.groups(label)
+        self._need(needs.CHECK)
         verdicts = check_groups(self.study, groups.codes, groups.labelled, progress)
         table = pd.DataFrame(verdicts, pd.Index(groups.labelled, name="group"))
         return table.assign(rows=table["rows"] * self.n_rows // self.rows.n)
@@ -207,6 +218,7 @@ class Explorer:
         progress: Progress = silent,
     ) -> list[Feature]:
         """Holes and gaps, everywhere or only `near` a window. `alpha` and `n_w` are Smith's settings."""
+        self._need(needs.HOLES)
         return find_holes(self.study, None if near is None else self._own(near), alpha, n_w, progress)
 
     @one_blas_thread()
@@ -215,6 +227,7 @@ class Explorer:
         name = self.label if label is None else label
         if name not in self._components:
             groups = None if name is None else self.groups(name)
+            self._need(needs.COMPONENTS)
             self._components[name] = find_components(
                 self.rows, groups.codes if groups else None, groups.labelled if groups else ["all rows"]
             )
@@ -246,12 +259,15 @@ class Explorer:
             basis = basis if shared_axes else self.components(label).classes[name]
         elif self.n_rows < FEWEST_IN_CLASS:
             raise InputError(f"A density needs {FEWEST_IN_CLASS} rows, and there are {self.n_rows}.")
+        count, basis = min(len(positions), MOST_IN_DENSITY), basis.leading(components)
+        needs.DENSITY.state(count, self.rows.p, needs.DENSITY_BYTES * count * len(basis.variances) + 16 * self.rows.n)
         points = self.rows.take(np.random.default_rng(self.seed).permutation(positions)[:MOST_IN_DENSITY])
-        return Density(points, basis.leading(components), self.rows.step, self.columns)
+        return Density(points, basis, self.rows.step, self.columns)
 
     @one_blas_thread()
     def revealing_slices(self, density: Density, most: int = 8, progress: Progress = silent) -> list[RevealingSlice]:
         """The density's slices that differ most from their projection, best first."""
+        needs.PICTURE.state(density.n_rows, density.components)
         return revealing_slices(density, most, np.random.default_rng(self.seed), progress)
 
     def drawable_groups(self, label: Hashable | None = None) -> list[str]:
@@ -269,6 +285,7 @@ class Explorer:
     @one_blas_thread()
     def strangeness(self, lazy: bool = False) -> pd.Series:
         """How far each row lies from all structure: the log of a typical row's density over its own."""
+        self._need(needs.SCORES)
         return self.whole.series(strangeness(self.study), "strangeness", self.id, lazy)
 
     def compare(self, what: Window | Feature, other: "Explorer | Table") -> Comparison:
@@ -295,6 +312,8 @@ class Explorer:
                 partial(rows_of_group, label=name, group=groups.names[code])
             ).whole_if_it_fits()
         else:
+            count = int(groups.sizes[code])
+            needs.OPENING.state(count, self.rows.p, bytes_in(self.table) * count / len(self.table) + 16 * count)
             table = self.table.iloc[np.sort(self.held.table_positions(np.flatnonzero(groups.codes == code)))]
         return Explorer(table, self.columns, id=self.id, seed=self.seed)
 
@@ -316,7 +335,11 @@ class Explorer:
             )
         if feature.membership.space.rows.names != self.rows.names:
             raise InputError("This feature was found in other columns than the ones in use here.")
+        self._need(needs.SCORES)
         return feature.membership
+
+    def _need(self, work: needs.Need) -> None:
+        work.state(self.rows.n, self.rows.p)
 
     @cached_property
     def study(self) -> Study:
@@ -325,6 +348,7 @@ class Explorer:
     @cached_property
     def labels(self) -> dict[str, Groups]:
         """The groups of `label`, and of each other column that could be one, over the rows in use."""
+        self._need(needs.LABELS)
         names = [name for name in self.table.columns if name != self.label and could_be_label(self.table[name])]
         names = names if self.label is None else [self.label, *names]
         return {str(name): Groups.of(self.table[name], self.held.positions) for name in names}

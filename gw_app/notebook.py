@@ -1,10 +1,9 @@
 """The app on a table that is already in Python."""
 
 import builtins
-import io
 import sys
+import tempfile
 import threading
-import webbrowser
 from dataclasses import dataclass
 from html import escape
 
@@ -12,9 +11,10 @@ from gw_app.errors import InputError
 from gw_app.explorer import Explorer
 from gw_app.lab.settings import Settings
 from gw_app.lab.workspace import Source, Workspace
-from gw_app.tables.exports import table_bytes
+from gw_app.tables.exports import write_table
 from gw_app.tables.opening import Table
 from gw_app.tables.selection import column_name
+from gw_app.web.browser import open_in_browser
 from gw_app.web.server import listen, start_server
 
 
@@ -23,7 +23,8 @@ class RunningApp:
     url: str
 
     def _repr_html_(self) -> str:
-        return f'<a href="{escape(self.url)}" target="_blank">Gaussian Windows is at {escape(self.url)}</a>'
+        address = escape(self.url.partition("?")[0])
+        return f'<a href="{escape(self.url)}" target="_blank">Gaussian Windows is at {address}</a>'
 
 
 def show(table: Table | Explorer, open_browser: bool = True, block: bool | None = None) -> RunningApp:
@@ -40,14 +41,17 @@ def show(table: Table | Explorer, open_browser: bool = True, block: bool | None 
     workspace = Workspace(Settings.from_environment())
     if workspace.accounts.users():
         raise InputError("GW_HOME holds a lab's accounts. Set it to a folder of your own.")
-    dataset = workspace.datasets.upload("From Python", io.BytesIO(table_bytes(frame, "parquet")))
+    with tempfile.TemporaryFile(dir=workspace.datasets.folder) as file:
+        write_table(frame, "parquet", file)
+        file.seek(0)
+        dataset = workspace.datasets.upload("From Python", file)
     label, identifier = (None if name is None else str(name) for name in (explorer.label, explorer.id))
     start = Source(dataset=dataset.id, columns=explorer.rows.names, label=label, id=identifier)
     url, run = start_server(workspace, start, listen("127.0.0.1", None))
     serving = threading.Thread(target=run, daemon=True)
     serving.start()
     if open_browser:
-        webbrowser.open(url)
+        open_in_browser(url, workspace.settings.home)
     if not (hasattr(sys, "ps1") or hasattr(builtins, "get_ipython")) if block is None else block:
         print(f"Gaussian Windows is at {url} (Ctrl+C stops it)", flush=True)
         serving.join()

@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import requests
+
 APP = Path(__file__).parent.parent / "app.py"
 WORKING = ".moving, [aria-busy=true], [data-dash-is-loading=true]"
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -19,8 +21,15 @@ class Server:
             command, env=os.environ | {"GW_HOME": str(home)} | environment, stdout=subprocess.PIPE, text=True
         )
         self.greeting = self.process.stdout.readline()
-        self.url = re.search(r"http://\S+", self.greeting)[0]
+        self.link = re.search(r"https?://\S+", self.greeting)[0]  # it lets the owner in
+        self.url = self.link.partition("?")[0]
         self.port = int(re.search(r":(\d+)/", self.url)[1])
+
+    def session(self):
+        owner = requests.Session()
+        owner.trust_env = False
+        owner.get(self.link).raise_for_status()
+        return owner
 
     def __enter__(self):
         return self

@@ -1,14 +1,18 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
 import gw_app as gw
+from gw_app.lab.accounts import SOLE_USER, current_user
 from gw_app.lab.settings import Settings
 from gw_app.lab.workspace import Source, Workspace
 from gw_app.tables.samples import SAMPLES
 from gw_app.web.factory import create_app
 from tests.browser import App, Server, launch
+from tests.frames import owner_of
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -46,7 +50,17 @@ def workspace():
 
 @pytest.fixture
 def client(workspace):
-    return create_app(workspace, Source(dataset="pollen"), login=False).server.test_client()
+    return owner_of(workspace)
+
+
+@pytest.fixture
+def lab(workspace, tmp_path):
+    """A workspace with accounts. `lab.app` serves it."""
+    (tmp_path / "offered").mkdir()
+    lab = Workspace(replace(workspace.settings, data_folder=tmp_path / "offered", quota=200_000))
+    lab.app = create_app(lab, Source(dataset="pollen"), login=True)
+    yield lab
+    current_user.set(SOLE_USER)
 
 
 @pytest.fixture(scope="session")
@@ -63,7 +77,7 @@ def server(tmp_path_factory):
 
 @pytest.fixture
 def app(chromium, server):
-    opened = App(chromium, server.url).rest()
+    opened = App(chromium, server.link).rest()
     yield opened
     opened.page.context.close()
     assert [error for error in opened.errors if "status of 400" not in error] == []

@@ -10,34 +10,35 @@ import requests
 from gw_app.lab.settings import Settings
 from gw_app.lab.workspace import Workspace
 from tests.browser import Server
+from tests.frames import posted
 
 
 def lost_writes(home, kills):
     """The number of writes that were acknowledged, and of those that are missing afterwards."""
     chance, entries, uploads = random.Random(0), [], {}
 
-    def log(url):
-        reply = requests.post(
-            url + "api/explore", json={"edits": [{"name": "open", "value": {"dataset": "pollen"}}]}
+    def log(owner, url):
+        reply = posted(
+            owner, url + "api/explore", {"edits": [{"name": "open", "value": {"dataset": "pollen"}}]}
         ).content
         view = json.loads(reply[4 : 4 + int.from_bytes(reply[:4], "little")])["view"]
         while True:
-            entries.append(requests.post(url + "api/log", json=view).json()["entry"])
+            entries.append(posted(owner, url + "api/log", view | {"fade": chance.random()}).json()["entry"])
             writing.set()
 
-    def upload(url):
+    def upload(owner, url):
         while True:
             content = ("a,b\n" + "".join(f"{chance.random()},{chance.random()}\n" for _ in range(2000))).encode()
-            uploads[requests.put(url + "api/upload?name=u", data=content).json()["source"]["dataset"]] = content
+            uploads[owner.put(url + "api/upload?name=u", data=content).json()["source"]["dataset"]] = content
 
-    def until_killed(work, url):
+    def until_killed(work, server):
         with suppress(requests.RequestException):
-            work(url)
+            work(server.session(), server.url)
 
     for _ in range(kills):
         writing = threading.Event()
         with Server(home) as server:
-            writers = [threading.Thread(target=until_killed, args=(work, server.url)) for work in (log, upload)]
+            writers = [threading.Thread(target=until_killed, args=(work, server)) for work in (log, upload)]
             for writer in writers:
                 writer.start()
             assert writing.wait(60)

@@ -1,10 +1,23 @@
-"""Members of a running lab server, over HTTP."""
+"""Members of a running lab server, over HTTP or through test clients."""
 
 import re
 
 import requests
 
+from gw_app.lab.accounts import current_user
+
 PASSWORD = "a long enough password"
+
+
+def member(lab, name, admin=False):
+    client = lab.app.server.test_client()
+    reply = client.post(f"/join?token={lab.accounts.new_link(admin=admin)}", data={"name": name, "password": PASSWORD})
+    assert reply.status_code == 303
+    return client
+
+
+def act_as(lab, name):
+    current_user.set(next(user for user in lab.accounts.users() if user.name == name))
 
 
 def joined(link, name):

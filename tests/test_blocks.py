@@ -20,8 +20,7 @@ from gw_app.progress import current_progress
 from gw_app.structure.study import Study
 from gw_app.structure.survey import survey
 from gw_app.tables import blocks, limits, parquet
-from gw_app.web.factory import create_app
-from tests.frames import frame, opened
+from tests.frames import frame, opened, owner_of, posted
 
 N, SAMPLED = 60_000, 6000
 WINDOW = gw.Window.from_matrix([0.3, 0, -0.2], [[2, 0.5, 0], [0.5, 1, 0], [0, 0, 3]])
@@ -52,7 +51,7 @@ def little_memory(monkeypatch):
     monkeypatch.setattr(limits, "MOST_VALUES_HELD", 50_000)
     monkeypatch.setattr(blocks, "SAMPLE_ROWS", (SAMPLED, SAMPLED))
     monkeypatch.setattr(parquet, "PART_ROWS", 4000)
-    monkeypatch.setattr(parquet, "BLOCK_VALUES", 6000)
+    monkeypatch.setattr(parquet, "BLOCK_BYTES", 48_000)
 
 
 @pytest.fixture(scope="module")
@@ -212,7 +211,7 @@ def test_a_cluster_gives_the_same_reading_though_a_worker_dies(table, cluster, t
 def test_the_page_shows_an_estimate_and_exports_exact_rows(clustered, table, folder, tmp_path, request):
     address = request.getfixturevalue("cluster").scheduler.address if clustered else None
     workspace = Workspace(Settings(tmp_path / "home", folder.parent, scheduler=address))
-    client = create_app(workspace, Source(dataset="pollen"), login=False).server.test_client()
+    client = owner_of(workspace)
     assert [found.id for found in workspace.datasets.listed()] == ["folder:big.parquet"]
     first = opened(client, "folder:big.parquet", {"name": "grow", "value": -1})
     assert first["estimate"]
@@ -222,11 +221,11 @@ def test_the_page_shows_an_estimate_and_exports_exact_rows(clustered, table, fol
     assert not exact["estimate"]
     assert exact["text"]["holds"] == f"holds about {explorer.read(window).n_eff:,.0f} rows"
 
-    picked = pd.read_csv(io.BytesIO(client.post("/api/export/picked.csv", json=first["view"]).data))
+    picked = pd.read_csv(io.BytesIO(posted(client, "/api/export/picked.csv", first["view"]).data))
     weights = explorer.weights(window)
     assert list(picked["id"]) == list(table["id"][weights > 0.05 * weights.max()])
     assert list(picked["row"] - 1) == list(picked["id"] - 2**60)
-    assert "too large" in client.post("/api/export/rows.csv", json=first["view"]).json["error"]
+    assert "too large" in posted(client, "/api/export/rows.csv", first["view"]).json["error"]
     assert workspace.explorer(Source(dataset="folder:big.parquet")).whole.table.on_dask == clustered
 
 
@@ -243,3 +242,24 @@ def test_an_address_that_is_no_scheduler_is_named(capsys):
         for address in (f"tcp://127.0.0.1:{deaf.getsockname()[1]}", "nonsense://"):
             assert main(["serve", "--scheduler", address, "--no-browser"]) == 1
             assert capsys.readouterr().err == f"gw: No Dask scheduler answers at {address}.\n"
+
+
+def test_a_scheduler_that_was_away_is_found_again(table, folder, tmp_path):
+    def started(port):
+        return LocalCluster(
+            n_workers=1,
+            processes=False,
+            protocol="tcp",
+            host="127.0.0.1",
+            scheduler_port=port,
+            dashboard_address="127.0.0.1:0",
+        )
+
+    with started(0) as first:
+        address = first.scheduler_address
+        workspace = Workspace(Settings(tmp_path / "home", folder.parent, scheduler=address))
+        explorer = workspace.explorer(Source(dataset="folder:big.parquet"))
+    with pytest.raises(gw.InputError, match="Dask"):
+        explorer.read(WINDOW)
+    with started(int(address.rpartition(":")[2])):
+        assert_same(explorer.read(WINDOW), gw.Explorer(table, list("abc")).read(WINDOW))

@@ -39,7 +39,7 @@ def test_only_a_hurried_frame_of_a_large_table_is_an_estimate(client, workspace,
 
 def test_a_drag_is_labelled_and_its_release_is_exact(chromium, tmp_path, wide):
     with Server(tmp_path, wide[0]) as server:
-        app = App(chromium, server.url).rest()
+        app = App(chromium, server.link).rest()
         app.page.evaluate(SLOW_CLOCK)
         track = app.page.locator("[data-center=c0] [role=slider]").bounding_box()
         app.page.mouse.move(track["x"] + track["width"] / 2, y := track["y"] + track["height"] / 2)

@@ -9,7 +9,7 @@ from tests.browser import App, Server
 
 def test_find_eureka_log_it_and_return_after_a_restart(chromium, tmp_path, word_rows):
     with Server(tmp_path) as server:
-        app = App(chromium, server.url).rest()
+        app = App(chromium, server.link).rest()
         app.page.mouse.move(*app.point("scatter", 0.5, 0.5))
         for _ in range(10):
             app.page.mouse.wheel(0, -120)
@@ -26,7 +26,7 @@ def test_find_eureka_log_it_and_return_after_a_restart(chromium, tmp_path, word_
         app.illustrate("explore")
         app.page.context.close()
     with Server(tmp_path) as server:
-        app = App(chromium, server.url).rest()
+        app = App(chromium, server.link).rest()
         assert app.view != view
         app.page.locator(".entry .face").click()
         assert (app.rest().view, app.text("#reading"), app.dots()) == (view, sentence, dots)

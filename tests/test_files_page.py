@@ -47,7 +47,7 @@ def test_a_project_opens_in_another_installation(app, chromium, tmp_path, rng):
     app.upload(tmp_path / "mine.csv").add_step("Logarithm").press("Explore this").press("Climb").press("Log it")
     view, reading, project = app.view, app.text("#reading"), app.export("Project as file", tmp_path)
     with Server(tmp_path / "elsewhere") as server:
-        other = App(chromium, server.url).rest().upload(project).upload(project)
+        other = App(chromium, server.link).rest().upload(project).upload(project)
         assert (other.view, other.text("#reading")) == (view, reading)
         assert other.page.locator(".entry").count() == 1
         other.page.context.close()
@@ -55,7 +55,7 @@ def test_a_project_opens_in_another_installation(app, chromium, tmp_path, rng):
 
 def test_a_link_restores_the_view(app, chromium):
     app.open_sample("Vowels").press("Look closer").press("Export").press("Copy link")
-    other = App(chromium, app.page.input_value("#copied")).rest()
+    other = App(chromium, app.page.input_value("#copied"), storage_state={"cookies": app.page.context.cookies()}).rest()
     assert other.view == app.view
     other.page.context.close()
 

@@ -1,4 +1,5 @@
 import gzip
+import io
 import sys
 
 import numpy as np
@@ -9,7 +10,7 @@ from pandas.testing import assert_frame_equal
 
 import gw_app as gw
 from gw_app.tables import limits
-from gw_app.tables.exports import table_bytes
+from gw_app.tables.exports import write_table
 from tests.files import FIRST_ID, stars, write_fcs
 
 
@@ -116,7 +117,8 @@ def test_plain_codes_go_doubtful_ones_ask_and_real_values_stay(path, rng):
 
 def test_text_stays_text_in_a_spreadsheet():
     table = pd.DataFrame({"=name": ["=1+1", "@x", "-1.5", "-A1", "plain"], "x": -2.0})
-    assert table_bytes(table, "csv").decode("utf-8-sig").split() == [
+    write_table(table, "csv", written := io.BytesIO())
+    assert written.getvalue().decode("utf-8-sig").split() == [
         "'=name,x",
         "'=1+1,-2.0",
         "'@x,-2.0",

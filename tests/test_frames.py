@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 
 from gw_app.tables.samples import SAMPLES
 from gw_app.web.explore.view import View
-from tests.frames import frame, opened, uploaded
+from tests.frames import frame, opened, posted, uploaded
 
 AWKWARD = {
     "one column": lambda rng: rng.normal(size=(300, 1)),
@@ -88,5 +88,5 @@ def test_typing_mistakes_are_named(name, text, cause, client):
 
 def test_hover_names_the_row_of_the_file(client):
     table = pd.DataFrame({"star": list("abcd"), "x": [1, np.nan, 3, 9]})
-    reply = client.post("/api/row", json={"source": {"dataset": uploaded(client, table)}, "row": 1})
+    reply = posted(client, "/api/row", {"source": {"dataset": uploaded(client, table)}, "row": 1})
     assert reply.json["lines"] == ["Row 3", "star: c", "x: 3.0"]

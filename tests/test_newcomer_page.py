@@ -11,7 +11,7 @@ from tests.browser import App, Server
 @pytest.fixture
 def fresh(chromium, tmp_path):
     with Server(tmp_path) as server:
-        app = App(chromium, server.url).rest()
+        app = App(chromium, server.link).rest()
         yield app
         assert app.errors == []
         app.page.context.close()
@@ -35,7 +35,7 @@ def test_recent_work_returns_to_the_view_in_another_tab(fresh, chromium):
     assert fresh.press("Start").text("#recent") == ""
     view = fresh.open_sample("Vehicle").press("Look closer").press("Log it").view
     fresh.open_sample("Vowels").press("Start").illustrate("start")
-    other = App(chromium, fresh.page.url).rest()
+    other = App(chromium, fresh.page.url, storage_state={"cookies": fresh.page.context.cookies()}).rest()
     assert other.text("#welcome-back") == "Continue with Vowels"
     assert other.press("Start").press("Continue with Vehicle silhouettes").view == view
     other.page.context.close()

@@ -75,7 +75,7 @@ def test_copied_python_repeats_the_reading(client):
 def test_show_serves_a_frame_and_results_display_as_text(rng):
     table = pd.DataFrame(rng.normal(size=(300, 2)), columns=["<b>", "y"])
     running = gw.show(table, open_browser=False, block=False)
-    assert urllib.request.urlopen(running.url + "health").read() == b"OK"
+    assert urllib.request.urlopen(running.url.replace("?", "_dash-layout?")).status == 200
     explorer = gw.Explorer(table)
     assert "&lt;b&gt;" in explorer.read(gw.Window([0, 0], [1, 5]))._repr_html_()
     assert "confirmed" in explorer.survey()[0]._repr_html_()

@@ -9,8 +9,10 @@ from gw_app.lab.workspace import Workspace
 
 
 def test_the_log_outlives_its_workspace(workspace, tmp_path):
-    first, second = (workspace.log.add("pollen", "peak", "A peak.", {"a": 0.1}, {"fade": 1}) for _ in range(2))
-    workspace.log.describe(first, "'); DROP TABLE entries; --", "Ünïcode", 0)
+    first, second = (
+        workspace.log.add("pollen", "peak", "A peak.", {"a": 0.1}, {"source": {}, "fade": n}) for n in range(2)
+    )
+    workspace.log.annotate(first, "'); DROP TABLE entries; --", "Ünïcode")
     workspace.log.set_deleted(second, True)
     (entry,) = Workspace(workspace.settings).log.entries("pollen")
     assert (entry.name, entry.note, entry.location) == ("'); DROP TABLE entries; --", "Ünïcode", {"a": 0.1})

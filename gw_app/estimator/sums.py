@@ -16,7 +16,7 @@ from gw_app.estimator.sampling import Sample, Urn
 from gw_app.estimator.window import Window
 
 SAMPLE_SIZE = 4096  # gives standard errors to a few percent, and skewness to 0.04
-CACHE_BYTES = 32 * 2**20
+CACHE_BYTES, CACHED_WINDOWS = 32 * 2**20, 16
 TOLERANCE = 1e-9  # the most that skipped rows can add, relative to Σw and to the windowed variance in any direction
 THINNEST = 1e-6  # in squared widths; below this the tolerance would be finer than double precision
 WIDE = 40.0  # where most rows are within this squared distance, too few can be skipped to pay for the search
@@ -122,7 +122,7 @@ class SumsCache:
         self._rows = rows
         self._lock = threading.Lock()
         entry_bytes = 8 * (SAMPLE_SIZE * (rows.p + 2) + 4 * rows.p**2) + 2000
-        self._entries: LRUCache[Window, WeightedSums] = LRUCache(max(1, limit // entry_bytes))
+        self._entries: LRUCache[Window, WeightedSums] = LRUCache(max(1, min(CACHED_WINDOWS, limit // entry_bytes)))
 
     def __call__(self, window: Window) -> WeightedSums:
         return self.known(window) or self.keep(weighted_sums(self._rows, window, SAMPLE_SIZE))

@@ -8,6 +8,7 @@ from gw_app.arrays import Floats
 from gw_app.estimator.plane import Plane
 from gw_app.estimator.rows import Rows
 from gw_app.estimator.window import Window
+from gw_app.needs import PICTURE
 from gw_app.structure.feature import Feature
 
 REACH = 2.3  # hole radii on show at each side
@@ -26,6 +27,7 @@ class HoleView:
 
 def hole_view(rows: Rows, hole: Feature, window: Window, radius: float) -> HoleView:
     """`window` is shaped like the hole, enclosed axes first, and `radius` is the hole's in its widths."""
+    PICTURE.state(rows.n, rows.p)
     k = len(window.root)
     squared = rows.squared_distances(window)
     near = np.flatnonzero(squared < 2 * (REACH * radius) ** 2 + 2 * k)

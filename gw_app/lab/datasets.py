@@ -4,23 +4,26 @@ import hashlib
 import logging
 import math
 import os
+import secrets
 import shutil
 import sqlite3
 import tempfile
+import threading
 import time
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 import pandas as pd
 
 from gw_app.errors import InputError
+from gw_app.lab import uploads
 from gw_app.lab.accounts import SOLE_USER, current_user
 from gw_app.lab.database import Database
-from gw_app.lab.settings import GB, Settings
+from gw_app.lab.settings import Settings
+from gw_app.memory import GB
 from gw_app.tables.blocks import BlockTable
-from gw_app.tables.limits import check_size
 from gw_app.tables.opening import open_table
 from gw_app.tables.samples import SAMPLES
 
@@ -30,7 +33,7 @@ MOST_LISTED = 500  # of the lab folder's files
 TRASH_DAYS = 30
 _VISIBLE = (
     "SELECT datasets.*, users.name AS owner_name FROM datasets LEFT JOIN users ON users.id = owner"
-    " WHERE (owner = :me OR (shared AND deleted IS NULL))"
+    " WHERE NOT erased AND (owner = :me OR (shared AND deleted IS NULL AND NOT coalesce(removed, 0)))"
 )
 
 log = logging.getLogger("gw.datasets")
@@ -46,10 +49,22 @@ class Dataset:
     shared: bool = False
     deleted: bool = False
     offered: bool = False  # by the lab's folder
+    uploader: int | None = None
+
+    def verify(self) -> None:
+        """Refuses an upload that is no longer as it came."""
+        if (
+            self.path
+            and self.uploader is not None
+            and not uploads.has_content(self.path, self.path.name, self.uploader)
+        ):
+            fault = "damaged" if self.path.exists() else "missing"
+            raise InputError(f"The stored copy of {self.name} is {fault}. Upload it again, under the same name.")
 
     def load(self, **options: Any) -> pd.DataFrame | BlockTable:
         if self.path is None:
             return SAMPLES[self.id].load()
+        self.verify()
         for folder, folders, files in os.walk(self.path) if self.offered else ():
             if any(Path(folder, name).is_symlink() for name in (*folders, *files)):
                 raise InputError(f"{self.name} holds a link, which could lead out of the lab's folder.")
@@ -71,8 +86,8 @@ class Dataset:
 class Datasets:
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database, self._settings = database, settings
-        self.folder = settings.home / "uploads"
-        self.folder.mkdir(exist_ok=True)
+        self.folder = settings.home / uploads.FOLDER
+        self._files = threading.Lock()  # data sets with the same content share one file
 
     def get(self, dataset_id: str) -> Dataset:
         """Every use of a data set passes through here, so this is where access is decided."""
@@ -95,17 +110,29 @@ class Datasets:
         ]
         offered = filter(None, (self._in_folder(path.relative_to(root or "").as_posix()) for path in paths))
         return [
-            *self._stored(" ORDER BY deleted IS NOT NULL, owner != :me, datasets.rowid DESC"),
+            *self._stored(" ORDER BY owner != :me, datasets.rowid DESC"),
             *islice(offered, MOST_LISTED),
         ]
+
+    def is_listed(self, dataset_id: str) -> bool:
+        """Whether the user can open this data set, or can bring it back."""
+        if dataset_id.startswith(IN_FOLDER):
+            return self._in_folder(dataset_id.removeprefix(IN_FOLDER)) is not None
+        return dataset_id in SAMPLES or bool(self._stored(" AND datasets.id = :id", id=dataset_id))
 
     def _stored(self, clause: str, **values: str) -> list[Dataset]:
         me = current_user.get().id
 
         def dataset(row: sqlite3.Row) -> Dataset:
-            path, owner = self._settings.home / row["path"], row["owner_name"] or ""
             return Dataset(
-                row["id"], row["name"], path, owner, row["owner"] == me, bool(row["shared"]), bool(row["deleted"])
+                row["id"],
+                row["name"],
+                self._settings.home / row["path"],
+                row["owner_name"] or "",
+                mine=row["owner"] == me,
+                shared=bool(row["shared"]),
+                deleted=bool(row["deleted"]),
+                uploader=row["owner"] if row["path"].startswith(f"{uploads.FOLDER}/") else None,
             )
 
         with self._database.transaction() as connection:
@@ -124,40 +151,58 @@ class Datasets:
     def link(self, path: Path) -> Dataset:
         """A file named on the command line, which stays where it is."""
         path = path.resolve()
-        return self._register(hashlib.sha256(os.fsencode(path)).hexdigest()[:24], path.name, path, 0)
+        key = hashlib.sha256(os.fsencode(path)).hexdigest()[: uploads.NAME_LENGTH]
+        return self._register(key, path.name, str(path), 0)
 
     def upload(self, name: str, stream: IO[bytes]) -> Dataset:
         with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
             return self.keep(name, self.receive(stream, Path(scratch)))
 
     def receive(self, stream: IO[bytes], scratch: Path) -> Path:
-        """Stream a file to disk. It is named for its owner and content, so the same file finds its log again."""
-        digest, partial = hashlib.sha256(f"{current_user.get().id} ".encode()), scratch / "partial"
+        """Streams a file to disk, within the user's quota. It is not a data set until it is kept."""
         with self._database.transaction() as connection:
             used = self._used(connection, "")
-        with partial.open("wb") as file:
-            while chunk := stream.read(2**20):
-                digest.update(chunk)
-                file.write(chunk)
-                check_size(file.tell())
-                self._check_quota(used + file.tell())
-            file.flush()
-            os.fsync(file.fileno())
-        return partial.rename(scratch / digest.hexdigest()[:24])
+            # A file that is here already takes no more room, and may be on its way to repair its stored copy.
+            query = "SELECT coalesce(max(size), 0) FROM datasets WHERE owner = ? AND NOT erased"
+            (largest,) = connection.execute(query, (current_user.get().id,)).fetchone()
+
+        def check(size: int) -> None:
+            if size > largest:
+                self._check_quota(used + size)
+
+        return uploads.receive(stream, scratch, current_user.get().id, check)
 
     def keep(self, name: str, received: Path) -> Dataset:
-        size, target = received.stat().st_size, self.folder / received.name
-        received.replace(target)
-        try:
-            return self._register(received.name, name[:200] or "upload", Path(self.folder.name, received.name), size)
-        except InputError:
-            if not self._stored(" AND datasets.id = :id", id=received.name):
-                target.unlink()
-            raise
+        """The same content under the same name is the same data set, and finds its log again."""
+        name, size, me = name[:200] or "upload", received.stat().st_size, current_user.get().id
+        with self._database.transaction() as connection:
+            logged = "SELECT dataset FROM entries WHERE author = ?"
+            query = f"SELECT * FROM datasets WHERE size = ? AND (owner = ? OR id IN ({logged}))"
+            alike = connection.execute(query, (size, me, me)).fetchall()
+        twins = [row for row in alike if uploads.has_content(received, PurePosixPath(row["path"]).name, row["owner"])]
+        path = next((row["path"] for row in twins if row["owner"] == me), f"{uploads.FOLDER}/{received.name}")
+        with self._files:
+            received.replace(self._settings.home / path)
+            try:
+                dataset = self._register(received.name, name, path, size)
+            finally:
+                self._remove_if_unused(path)
+        self._move_entries([row["id"] for row in twins if not self.is_listed(row["id"])], dataset.id)
+        return dataset
+
+    def _move_entries(self, sources: list[str], target: str) -> None:
+        """The user's entries on data that is out of reach go to the user's own copy of it."""
+        with self._database.transaction() as connection:
+            connection.executemany(
+                "UPDATE entries SET dataset = ? WHERE dataset = ? AND author = ?",
+                [(target, source, current_user.get().id) for source in sources],
+            )
 
     def _used(self, connection: sqlite3.Connection, besides: str) -> int:
-        query = "SELECT total(size) FROM datasets WHERE owner = ? AND id != ?"
-        return int(connection.execute(query, (current_user.get().id, besides)).fetchone()[0])
+        files = "SELECT DISTINCT path, size FROM datasets WHERE owner = ? AND path != ? AND NOT erased"
+        return int(
+            connection.execute(f"SELECT total(size) FROM ({files})", (current_user.get().id, besides)).fetchone()[0]
+        )
 
     def _check_quota(self, size: int) -> None:
         if current_user.get() != SOLE_USER and size > self._settings.quota:
@@ -165,27 +210,40 @@ class Datasets:
                 f"That would pass your quota of {self._settings.quota / GB:g} GB. Delete and erase older files first."
             )
 
-    def _register(self, dataset_id: str, name: str, path: Path, size: int) -> Dataset:
+    def _register(self, free_id: str, name: str, path: str, size: int) -> Dataset:
+        """`free_id` is taken if no data set has it. One that was deleted comes back private, and so does its log."""
         me = current_user.get()
         with self._database.transaction(write=True) as connection:
-            self._check_quota(self._used(connection, dataset_id) + size)
-            connection.execute(
-                "INSERT INTO datasets (id, name, path, size, owner) VALUES (?, ?, ?, ?, ?)"
-                " ON CONFLICT DO UPDATE SET name = excluded.name, deleted = NULL",
-                (dataset_id, name, str(path), size, me.id),
-            )
+            self._check_quota(self._used(connection, path) + size)
+            query = "SELECT id, deleted FROM datasets WHERE (owner, path, name) = (?, ?, ?)"
+            known = connection.execute(query, (me.id, path, name)).fetchone()
+            taken = connection.execute("SELECT 1 FROM datasets WHERE id = ?", (free_id,)).fetchone()
+            dataset_id = known["id"] if known else secrets.token_hex(uploads.NAME_LENGTH // 2) if taken else free_id
+            if known is None or known["deleted"]:
+                connection.execute(
+                    "REPLACE INTO datasets (id, name, path, size, owner) VALUES (?, ?, ?, ?, ?)",
+                    (dataset_id, name, path, size, me.id),
+                )
+                connection.execute("DELETE FROM shared_logs WHERE (dataset, author) = (?, ?)", (dataset_id, me.id))
         log.info("%r added %r (%d bytes)", me.name, name, size)
         return self.get(dataset_id)
+
+    def _remove_if_unused(self, path: str) -> None:
+        with self._database.transaction() as connection:
+            used = connection.execute("SELECT 1 FROM datasets WHERE path = ? AND NOT erased", (path,)).fetchone()
+        if not used and path.startswith(f"{uploads.FOLDER}/"):
+            (self._settings.home / path).unlink(missing_ok=True)
 
     def set_shared(self, dataset_id: str, shared: bool) -> None:
         self._change(dataset_id, "shared = ?", shared)
 
     def set_deleted(self, dataset_id: str, deleted: bool) -> None:
-        self._change(dataset_id, "deleted = ?", time.time() if deleted else None)
+        self._change(dataset_id, "deleted = iif(erased, deleted, ?)", time.time() if deleted else None)
 
     def erase(self, dataset_id: str) -> None:
         """For good, and only after it was deleted."""
-        self._change(dataset_id, "deleted = min(deleted, ?)", 1)
+        if self.is_listed(dataset_id):
+            self._change(dataset_id, "deleted = min(deleted, ?)", 1)
         self.empty_trash()
 
     def _change(self, dataset_id: str, assignment: str, value: Any) -> None:
@@ -199,12 +257,15 @@ class Datasets:
 
     def empty_trash(self) -> None:
         """Removes long-deleted uploads, and the remains of uploads that were cut off. Log entries stay."""
-        with self._database.transaction() as connection:
-            gone = connection.execute(
-                "DELETE FROM datasets WHERE deleted < ? RETURNING id", (time.time() - 86_400 * TRASH_DAYS,)
-            ).fetchall()
-        for row in gone:
-            (self.folder / row["id"]).unlink(missing_ok=True)
+        with self._files:
+            with self._database.transaction() as connection:
+                gone = connection.execute(
+                    "UPDATE datasets SET erased = 1 WHERE deleted < ? AND NOT erased RETURNING path",
+                    (time.time() - 86_400 * TRASH_DAYS,),
+                ).fetchall()
+                connection.execute("DELETE FROM datasets WHERE erased AND id NOT IN (SELECT dataset FROM entries)")
+            for (path,) in gone:
+                self._remove_if_unused(path)
         for path in self.folder.iterdir():
             if path.is_dir() and path.stat().st_mtime < time.time() - 86_400:
                 shutil.rmtree(path, ignore_errors=True)

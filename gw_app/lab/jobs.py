@@ -1,42 +1,46 @@
-"""Long work, run on threads with progress and cancel. Results outlive the request that asked for them."""
+"""A request that cannot be answered at once becomes a job, which runs the whole request on a thread of its own.
+
+Its member asks again until the answer is there. Asking touches no table, and an answer goes to that member alone.
+"""
 
 import secrets
 import threading
+import time
+import traceback
 from collections.abc import Callable, Hashable
-from concurrent.futures import Future, wait
-from contextlib import ExitStack
 from contextvars import copy_context
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from cachetools import LRUCache
-
 from gw_app.errors import InputError
 from gw_app.estimator.threads import work_in_background
-from gw_app.lab.accounts import User, current_user
-from gw_app.progress import Progress, current_progress
+from gw_app.lab.accounts import current_user
+from gw_app.lab.budget import Budget, NotNow
+from gw_app.progress import current_progress
 
 Result = TypeVar("Result")
 
 PATIENCE = 0.3  # seconds that a request waits before it reports progress instead
-MOST_WAITING, MOST_PER_USER = 32, 6
-WAITING = "Working, or waiting for a turn"
-KEPT_RESULTS = 48  # per open table
+MOST_PATIENT = 8  # requests that wait so at once: half of the server's threads
+MOST_PER_USER = 16
+ABANDONED_SECONDS = 4  # unasked for this long, a job gives way to any that waits
+KEPT_SECONDS = 15  # for an answer that nobody fetches
+
+
+class _Stopped(BaseException):
+    """Like NotNow, it must pass every handler of errors."""
 
 
 @dataclass(eq=False)
 class Job:
     id: str = field(default_factory=lambda: secrets.token_urlsafe(12))
     share: float = 0.0
-    doing: str = WAITING
-    user: User = field(default_factory=current_user.get)
+    doing: str = "Working"
+    asked: float = field(default_factory=time.monotonic)
     cancelled: bool = False
-    outcome: Future[Any] = field(default_factory=Future)
-
-    def report(self, share: float, doing: str) -> None:
-        self.share, self.doing = max(self.share, share), doing
-        if self.cancelled:
-            raise InputError("Stopped.")
+    ended: threading.Event = field(default_factory=threading.Event)
+    answer: Any = None
+    error: Exception | None = None
 
 
 class Pending(Exception):
@@ -46,70 +50,88 @@ class Pending(Exception):
         self.job = job
 
 
-Shelf = LRUCache[Hashable, Job]
-
-
-def new_shelf() -> Shelf:
-    return LRUCache(KEPT_RESULTS)
-
-
 class Jobs:
-    def __init__(self, at_once: int = 2) -> None:
-        self._lock = threading.Lock()
-        self._turns = threading.Semaphore(at_once)
-        self._active: dict[str, Job] = {}
+    def __init__(self, budget: Budget) -> None:
+        self._budget, self._lock = budget, threading.Lock()
+        self._jobs: dict[tuple[int, Hashable], Job] = {}
+        self._patient = threading.Semaphore(MOST_PATIENT)
 
-    def result(
-        self,
-        shelf: Shelf,
-        key: Hashable,
-        work: Callable[[Progress], Result],
-        patience: float | None = PATIENCE,
-        doing: str = WAITING,
-    ) -> Result:
-        """The result on the shelf under `key`, starting the work if need be. Raises Pending until it is there."""
-        with self._lock:
-            job = shelf.get(key)
-            if job is None or job.cancelled:
-                own = sum(other.user.id == current_user.get().id for other in self._active.values())
-                if len(self._active) >= MOST_WAITING or own >= MOST_PER_USER:
-                    raise InputError("The server is busy with other searches. Try again in a minute.")
-                job = shelf[key] = Job(doing=doing)
-                self._active[job.id] = job
-                threading.Thread(
-                    target=copy_context().run, args=(self._run, job, work), daemon=True, name="gw-job"
-                ).start()
-        if wait([job.outcome], patience).not_done:
+    def answer(self, request: Hashable, work: Callable[[], Result], patience: float = PATIENCE) -> Result:
+        """The result of `work`, which must bear repeating. Raises Pending until it is there.
+
+        `request` tells this work from the user's other work.
+        """
+        key = (current_user.get().id, request)
+        self._forget_unfetched()
+        if key not in self._jobs:
+            try:
+                return self._budget.at_once(work)
+            except NotNow:
+                pass
+        job = self._started(key, work)
+        if self._patient.acquire(blocking=False):
+            job.ended.wait(patience)
+            self._patient.release()
+        if job.cancelled:
+            raise InputError("Stopped.")
+        if not (job.ended.is_set() and self._forget(key, job)):  # only one request gets it: it may be an open file
             raise Pending(job)
-        if job.outcome.exception() is not None:
-            with self._lock:
-                shelf.pop(key, None)
-        return job.outcome.result()
+        if job.error is not None:
+            raise job.error
+        return job.answer
 
     def cancel(self, job_id: str) -> None:
-        if (job := self._active.get(job_id)) and job.user.id == current_user.get().id:
-            job.cancelled = True
+        with self._lock:
+            for (user, request), job in list(self._jobs.items()):
+                if (user, job.id) == (current_user.get().id, job_id):
+                    job.cancelled = True
+                    del self._jobs[user, request]
 
-    def _run(self, job: Job, work: Callable[[Progress], Any]) -> None:
-        with ExitStack() as turn:
-            first, has_turn = threading.Lock(), threading.Event()
+    def _started(self, key: tuple[int, Hashable], work: Callable[[], Any]) -> Job:
+        with self._lock:
+            if (job := self._jobs.get(key)) is None:
+                if (
+                    sum(user == key[0] and not other.ended.is_set() for (user, _), other in self._jobs.items())
+                    >= MOST_PER_USER
+                ):
+                    raise InputError("The server is busy with your other work. Try again in a minute.")
+                job = Job()
+                threading.Thread(
+                    target=copy_context().run, args=(self._run, key, job, work), daemon=True, name="gw-job"
+                ).start()
+                self._jobs[key] = job
+            job.asked = time.monotonic()
+            return job
 
-            def report(share: float, doing: str) -> None:
-                """Work that never reports is short, and so need not wait for a turn."""
-                with first:
-                    if not has_turn.is_set():
-                        while not self._turns.acquire(timeout=0.1):
-                            job.report(0, WAITING)
-                        turn.callback(self._turns.release)
-                        has_turn.set()
-                    job.report(share, doing)
+    def _forget(self, key: tuple[int, Hashable], job: Job) -> bool:
+        with self._lock:
+            return self._jobs.get(key) is job and bool(self._jobs.pop(key))
 
-            try:
-                work_in_background()
-                current_progress.set(report)
-                job.outcome.set_result(work(report))
-            except Exception as error:
-                job.outcome.set_exception(error)
-            finally:
-                with self._lock:
-                    del self._active[job.id]
+    def _forget_unfetched(self) -> None:
+        for key, job in self._jobs.copy().items():
+            if job.ended.is_set() and job.asked < time.monotonic() - KEPT_SECONDS:
+                self._forget(key, job)
+
+    def _run(self, key: tuple[int, Hashable], job: Job, work: Callable[[], Any]) -> None:
+        def report(share: float, doing: str) -> None:
+            job.share, job.doing = max(job.share, share), doing
+            if job.cancelled or (job.asked < time.monotonic() - ABANDONED_SECONDS and self._budget.contended):
+                raise _Stopped
+
+        work_in_background()
+        current_progress.set(report)
+        try:
+            job.answer = self._budget.run(work, report)
+        except _Stopped:
+            self._forget(key, job)
+        except Exception as error:
+            job.error = _without_frames(error)
+        job.ended.set()
+
+
+def _without_frames(error: Exception) -> Exception:
+    """A traceback would keep alive all that the work held, so only its text stays."""
+    if not isinstance(error, InputError):
+        error.add_note("".join(traceback.format_exception(error)))
+    error.__cause__ = error.__context__ = None
+    return error.with_traceback(None)

@@ -1,38 +1,46 @@
 """A project file: one data set, its log and a view, in a zip that another installation opens."""
 
+import json
 import zipfile
+import zlib
 from pathlib import Path
 from typing import IO, Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from gw_app.errors import InputError
-from gw_app.lab.log import LONGEST_NAME, LONGEST_NOTE
-from gw_app.lab.workspace import Workspace
+from gw_app.lab.log import LONGEST_NAME, view_of
+from gw_app.lab.workspace import Source, Workspace
+from gw_app.memory import need
 from gw_app.tables.limits import check_size
 from gw_app.tables.samples import SAMPLES
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST, DATA = "gaussian-windows.json", "data"
 LARGEST_MANIFEST = 2**28
+PARSED_BYTES = 8  # of memory, per byte of JSON
 
 
-class _Entry(BaseModel):
-    name: str = Field(max_length=LONGEST_NAME)
-    note: str = Field(max_length=LONGEST_NOTE)
-    kind: str
-    summary: str
-    location: dict[str, float]
-    view: dict[str, Any]
+class _Signed(BaseModel, from_attributes=True):
     created: str
     author_name: str
 
 
-class _Version(BaseModel):
+class _Note(_Signed):
+    text: str
+
+
+class _Entry(_Signed):
+    name: str = Field(max_length=LONGEST_NAME)
+    kind: str
+    summary: str
+    location: dict[str, float]
+    view: dict[str, Any]
+    notes: list[_Note]
+
+
+class _Manifest(BaseModel):
     format: int
-
-
-class _Manifest(_Version):
     name: str
     sample: str | None  # a bundled data set is named, not copied
     view: dict[str, Any]
@@ -43,7 +51,8 @@ def write_project(workspace: Workspace, view: dict[str, Any], target: IO[bytes])
     dataset = workspace.datasets.get(view["source"]["dataset"])
     if dataset.path is not None and dataset.path.is_dir():
         raise InputError("A project file holds one data file, and this data set is a folder.")
-    entries = [_Entry.model_validate(vars(entry)) for entry in workspace.log.entries(dataset.id)]
+    dataset.verify()
+    entries = [_Entry.model_validate(entry) for entry in workspace.log.entries(dataset.id)]
     manifest = _Manifest(
         format=FORMAT, name=dataset.name, sample=None if dataset.path else dataset.id, view=view, log=entries
     )
@@ -66,21 +75,28 @@ def open_project(workspace: Workspace, path: Path) -> dict[str, Any]:
     try:
         with zipfile.ZipFile(path) as archive:
             check_size(max(member.file_size for member in archive.infolist()))
+            need(PARSED_BYTES * archive.getinfo(MANIFEST).file_size, "Reading the project's log")
             with archive.open(MANIFEST) as stream:
-                text = stream.read(LARGEST_MANIFEST)
-            if _Version.model_validate_json(text).format > FORMAT:
-                raise InputError("This project was saved by a newer Gaussian Windows. Upgrade to open it.")
-            manifest = _Manifest.model_validate_json(text)
+                manifest = _Manifest.model_validate(_upgraded(json.loads(stream.read(LARGEST_MANIFEST))))
+            for view in (manifest.view, *(entry.view for entry in manifest.log)):
+                Source.model_validate(view["source"])
             if manifest.sample in SAMPLES:
                 dataset_id = str(manifest.sample)
             else:
                 with archive.open(DATA) as stream:
                     dataset_id = workspace.datasets.upload(manifest.name, stream).id
-
-        def here(view: dict[str, Any]) -> dict[str, Any]:
-            return view | {"source": view["source"] | {"dataset": dataset_id}}
-
-        workspace.log.merge(dataset_id, [entry.model_dump() | {"view": here(entry.view)} for entry in manifest.log])
-        return here(manifest.view)
-    except (zipfile.BadZipFile, KeyError, TypeError, ValidationError):
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
         raise InputError("The project file is damaged.") from None
+    workspace.log.merge(dataset_id, [entry.model_dump() for entry in manifest.log])
+    return view_of(manifest.view, dataset_id)
+
+
+def _upgraded(manifest: dict[str, Any]) -> dict[str, Any]:
+    if manifest["format"] > FORMAT:
+        raise InputError("This project was saved by a newer Gaussian Windows. Upgrade to open it.")
+    if manifest["format"] == 1:  # an entry had one note, with no author of its own
+        for entry in manifest["log"]:
+            entry["notes"] = [entry | {"text": entry["note"]}] if entry["note"] else []
+    return manifest

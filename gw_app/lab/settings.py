@@ -1,25 +1,27 @@
 """What an operator can set, through the environment."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from platformdirs import user_data_path
 
 from gw_app.errors import InputError
-from gw_app.tables.limits import memory_limit
-
-GB = 2**30
+from gw_app.lab import uploads
+from gw_app.lab.database import STORE
+from gw_app.memory import GB, memory_limit
 
 
 @dataclass(frozen=True)
 class Settings:
     home: Path  # GW_HOME: stored work
     data_folder: Path | None = None  # GW_DATA: read-only files that every member may open
-    memory: int = 4 * GB  # GW_MEMORY_GB: for open tables
+    memory: int = 4 * GB  # GW_MEMORY_GB: for tables, results and the work on them
     quota: int = 20 * GB  # GW_QUOTA_GB: each member's uploads
     prefix: str = ""  # GW_URL_PREFIX
     behind_proxy: bool = False  # GW_BEHIND_PROXY: trust one proxy's X-Forwarded headers
+    url: str | None = None  # GW_URL: where members reach the proxy, without the prefix
     scheduler: str | None = None  # GW_SCHEDULER: a Dask cluster that reads Parquet too large for memory
 
     @classmethod
@@ -43,5 +45,20 @@ class Settings:
             quota=gigabytes("GW_QUOTA_GB", cls.quota),
             prefix=f"/{prefix}" if prefix else "",
             behind_proxy=os.environ.get("GW_BEHIND_PROXY", "").lower() in ("1", "true", "yes"),
+            url=os.environ.get("GW_URL", "").rstrip("/") or None,
             scheduler=os.environ.get("GW_SCHEDULER") or None,
         )
+
+
+def make_home(home: Path) -> None:
+    """Keeps the stored work from the machine's other users, even in a folder that they can read."""
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (home / uploads.FOLDER).mkdir(mode=0o700, exist_ok=True)
+        if not (home / STORE).exists():
+            (home / STORE).touch(0o600)
+        for path, mode in ((home / uploads.FOLDER, 0o700), (home / STORE, 0o600)):
+            with suppress(PermissionError):  # some mounted volumes have fixed modes
+                path.chmod(mode)
+    except OSError as error:
+        raise InputError(f"Cannot store work in {home}: {error.strerror}. Set GW_HOME to another folder.") from None

@@ -96,14 +96,18 @@ class Candidate:
             yield from part.walk()
 
 
+def hunted_rows(n: int, p: int) -> int:
+    """How many of n rows a survey holds at once."""
+    return min(n, MOST_ROWS, MOST_VALUES // p)
+
+
 class Searches:
     def __init__(self, study: Study, progress: Progress) -> None:
         self.study = study
         space, rng = study.space, study.rng(4)
-        order = study.shuffled(min(MOST_ROWS, MOST_VALUES // space.p))
+        order = study.shuffled(hunted_rows(study.rows.n, space.p))
         points = space.points(study.rows.take(order), rng)
         self.rows = study.rows
-        self.halves: list[Rows] = [study.rows.subset(np.sort(order[half::2])) for half in (0, 1)]
         views = [0, *(k for k in BROAD_VIEWS if space.p >= max(WIDE, k + 2))]
         plan = [(half, view) for view in views for half in (None, 0, 1)]
         if len(views) == 1 and len(points) <= MOST_VOTES_ROWS:
@@ -122,6 +126,8 @@ class Searches:
             return Search(find_mixture(part, study.prior, own_rng, report), half, False)
 
         self.all = [search for search in in_parallel(run, range(len(plan))) if len(search.mixture.bells)]
+        points = points[:0].copy()  # the halves take their place in memory
+        self.halves: list[Rows] = [study.rows.subset(np.sort(order[half::2])) for half in (0, 1)]
         witnesses = [space.points(study.rows.take(order[:WITNESSES]))]
         for bells in (search.mixture.bells for search in self.all if len(order) > WITNESSES):
             for k in np.flatnonzero(bells.weights * WITNESSES < 30):  # too rare to have witnesses of its own

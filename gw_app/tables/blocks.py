@@ -12,10 +12,11 @@ import pandas as pd
 from gw_app.arrays import Flags
 from gw_app.errors import InputError
 from gw_app.estimator.threads import CORES, in_parallel
+from gw_app.memory import MB, memory_allowed, need
 from gw_app.progress import current_progress
 from gw_app.tables.cluster import fold_on_dask, lazy_series
 from gw_app.tables.codes import Tally, code_attrs, extremes, find_codes, masked
-from gw_app.tables.limits import fits_in_memory
+from gw_app.tables.limits import fits_in_memory, need_to_read
 
 Result = TypeVar("Result")
 Merge = Callable[[list[Result]], Result]
@@ -23,6 +24,9 @@ Step = Callable[[pd.DataFrame], pd.DataFrame]
 Which = Literal["all", "sample", "rest"]
 
 HEAD_ROWS = 1000
+BLOCK_BYTES = 16 * MB  # read at once by each thread
+BLOCK_COPIES = 4  # that a thread makes of its block
+SAMPLE_SHARE, PASS_SHARE = 1 / 8, 1 / 4  # of the memory allowed; the rest is for the work on the sample
 FAN_IN = 8  # results merged at once
 SAMPLE_VALUES, MOST_SAMPLE_VALUES = 10**7, 5 * 10**7
 SAMPLE_ROWS = (200_000, 2_000_000)  # fewer would miss small groups, and more would slow the searches
@@ -36,6 +40,7 @@ class Store(Protocol):
     def n_rows(self) -> int | None: ...
     @property
     def keeps_order(self) -> bool: ...
+    def row_bytes(self, columns: Sequence[Any]) -> float: ...
     def parts(self, columns: Sequence[Any]) -> Sequence[Any]: ...
 
 
@@ -55,6 +60,11 @@ class BlockTable:
     attrs: dict[str, Any] = field(default_factory=dict)
     steps: tuple[Step, ...] = ()
     head: pd.DataFrame | None = None  # the first rows as stored, which show whether a column only counts them
+    memory: int = field(default_factory=memory_allowed)
+
+    @cached_property
+    def row_bytes(self) -> float:
+        return max(8, self.store.row_bytes(self.columns))
 
     @cached_property
     def n_rows(self) -> int:
@@ -67,14 +77,24 @@ class BlockTable:
         """Of the rows, in the sample. Unless that holds all, at least as many are left to confirm with."""
         width = max(1, len(self.columns))
         size = min(np.clip(SAMPLE_VALUES // width, *SAMPLE_ROWS), MOST_SAMPLE_VALUES // width)
+        size = min(size, min(SAMPLE_SHARE * self.memory, 8 * MOST_SAMPLE_VALUES) // self.row_bytes)
         return 1.0 if self.n_rows <= size else float(min(0.5, size / self.n_rows))
 
     @cached_property
     def sample(self) -> pd.DataFrame:
         """Rows drawn at random, the same every time."""
+        self._need_to_gather(self.share)
         drawn = self.fold(lambda block: block.frame, joined, rows="sample")
         drawn.attrs = self.attrs
         return drawn
+
+    @property
+    def _threads(self) -> int:
+        return int(np.clip(PASS_SHARE * self.memory // (BLOCK_COPIES * BLOCK_BYTES), 1, CORES))
+
+    def _need_to_gather(self, share: float) -> None:
+        """Joining the parts copies them."""
+        need_to_read(2 * share * self.n_rows * self.row_bytes + self._threads * BLOCK_COPIES * BLOCK_BYTES)
 
     def fold(
         self,
@@ -88,6 +108,8 @@ class BlockTable:
         parts = self.store.parts(self.columns if needs_all or not columns else columns)
         if not parts:
             raise InputError("The table has no rows.")
+        threads = self._threads
+        need(threads * BLOCK_COPIES * BLOCK_BYTES, "Reading all rows")
         on_part, progress = self._on_part(work, merge, rows), current_progress.get()
         if self.on_dask:
             return fold_on_dask(on_part, merge, parts, FAN_IN, self.client, progress)
@@ -96,7 +118,7 @@ class BlockTable:
             progress(number / len(parts), "Reading all rows")
             return on_part(number, parts[number])
 
-        rounds = (range(start, min(start + CORES, len(parts))) for start in range(0, len(parts), CORES))
+        rounds = (range(start, min(start + threads, len(parts))) for start in range(0, len(parts), threads))
         return _merged((result for numbers in rounds for result in in_parallel(read, numbers)), merge)
 
     def lazily(self, work: Callable[[Block], pd.Series], example: pd.Series) -> Any:
@@ -116,8 +138,9 @@ class BlockTable:
         return self._knowing(self.sample, attrs=self.attrs | {"notes": notes})
 
     def whole_if_it_fits(self) -> "pd.DataFrame | BlockTable":
-        if not fits_in_memory(self.n_rows, len(self.columns)):
+        if not fits_in_memory(self.n_rows, len(self.columns), self.row_bytes):
             return self
+        self._need_to_gather(1)
         whole = self.fold(lambda block: block.frame, joined)
         whole.attrs = self.attrs
         return whole
@@ -131,6 +154,7 @@ class BlockTable:
 
     def without_codes(self, decided: Mapping[str, bool]) -> "BlockTable":
         """The first pass. It draws the sample, and keeps what a sample would miss: the first rows, and the extremes."""
+        self._need_to_gather(self.share)
         drawn = partial(_drawn, share=self.share, keeps_order=self.store.keeps_order)
 
         def look(block: Block) -> tuple[pd.DataFrame, pd.DataFrame, Tally]:

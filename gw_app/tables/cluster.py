@@ -2,7 +2,9 @@
 
 import socket
 import sys
+import threading
 from collections.abc import Callable, Hashable, Sequence
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -28,17 +30,32 @@ def _need_dask() -> None:
         raise InputError('That needs Dask. Install it with: pip install "dask[dataframe,distributed]"') from None
 
 
-def connect(address: str) -> Any:
-    _need_dask()
-    from distributed import Client
-    from distributed.comm.addressing import get_address_host_port
+class Scheduler:
+    """The connection to a Dask scheduler. Dask's client gives up on one that is away for long, so a new one is made."""
 
-    try:
-        # A client that fails to connect holds up the program's exit.
-        socket.create_connection(get_address_host_port(address), CONNECT_SECONDS).close()
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError):
-        raise InputError(f"No Dask scheduler answers at {address}.") from None
+    def __init__(self, address: str) -> None:
+        _need_dask()
+        self._address, self._lock = address, threading.Lock()
+        self._client = self._connect()
+
+    def client(self) -> Any:
+        with self._lock:
+            if self._client.status != "running":
+                lost, self._client = self._client, self._connect()
+                with suppress(TimeoutError, OSError):
+                    lost.close(timeout=1)
+            return self._client
+
+    def _connect(self) -> Any:
+        from distributed import Client
+        from distributed.comm.addressing import get_address_host_port
+
+        try:
+            # A client that fails to connect holds up the program's exit.
+            socket.create_connection(get_address_host_port(self._address), CONNECT_SECONDS).close()
+            return Client(self._address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError):
+            raise InputError(f"No Dask scheduler answers at {self._address}.") from None
 
 
 class DaskStore:
@@ -48,6 +65,9 @@ class DaskStore:
     def __init__(self, frame: Any) -> None:
         refuse_duplicates(frame.columns)
         self._frame, self.columns = frame, list(frame.columns)
+
+    def row_bytes(self, columns: Sequence[Hashable]) -> float:
+        return 8 * len(columns)
 
     def parts(self, columns: Sequence[Hashable]) -> list[Any]:
         return list(self._frame[list(columns)].to_delayed())
@@ -78,6 +98,7 @@ def fold_on_dask(
         level = [delayed(merge)(level[start : start + fan_in]) for start in range(0, len(level), fan_in)]
     if client is None:
         return level[0].compute()
+    client = client.client() if isinstance(client, Scheduler) else client
     try:
         client.wait_for_workers(1, WORKER_SECONDS)
     except (TimeoutError, OSError):
@@ -88,6 +109,8 @@ def fold_on_dask(
             progress(0, "The cluster is reading all rows")
             with suppress(TimeoutError):
                 return outcome.result(0.2)
+    except CancelledError:
+        raise InputError("The Dask scheduler went away during the work. Try again once it is back.") from None
     finally:
         outcome.release()
 

@@ -16,12 +16,14 @@ from gw_app.errors import InputError
 from gw_app.estimator.wording import counted
 from gw_app.tables.cells import MISSING_WORDS, Decimal, decimal_mark, interpret, is_exact_text, kind_of
 from gw_app.tables.layout import COMMENT, LONGEST_FOOTER, Layout
-from gw_app.tables.limits import check_shape
+from gw_app.tables.limits import check_shape, need_to_read
 
 ENCODING_BYTES = 2**20
 HEAD_BYTES = 2**17  # the layout is judged from the start of the file
 HEAD_ROWS, JUDGED_ROWS = 600, 200
 CHUNK_CHARACTERS = 2**22
+NUMBER_BYTES, TEXT_COPIES = 20, 5  # at the peak of parsing a number, and of tidying text
+_PLAIN_CELL = re.compile(r"[-+]?\d*[.,]?\d*([eE][-+]?\d+)?|NA|NaN|nan")
 SEPARATORS = ("\t", ";", "|", ",")
 SPACES, UNSPLIT = " ", "\x1f"  # runs of blanks; and a separator that never occurs, for a single column
 _PLAIN_COMMENT = re.compile(r"^# [^\W\d].*\n?", re.MULTILINE)  # a first column of text may hold "#3" or "#fff"
@@ -48,6 +50,7 @@ def read_delimited(
                 cell for row in data for cell in row if ("," in cell or "." in cell) and kind_of(cell) == "number"
             )
             decimal = decimal or decimal_mark(numbers, separator)
+            _state_need(path, lines, layout, data)
             skipped = ends[layout.start - 1] if layout.start else 0
             # Pandas reads a file by its path on several cores, so a clean one is not copied.
             copied = encoding != "utf-8" or skipped > 1 or _has_remarks(path, layout, separator)
@@ -67,6 +70,14 @@ def read_delimited(
     table = tidy(table, decimal, notes)
     table.attrs["read with"] = {"separator": separator, "decimal": decimal, "header": layout.header}
     return table
+
+
+def _state_need(path: Path, lines: list[str], layout: Layout, data: list[list[str]]) -> None:
+    """Judged from the first rows."""
+    later = lines[len(lines) // 2 :]  # past any titles
+    rows = path.stat().st_size * len(later) / max(1, sum(map(len, later)))
+    text = sum(len(cell) + 8 for row in data for cell in row if not _PLAIN_CELL.fullmatch(cell)) / max(1, len(data))
+    need_to_read(rows * (NUMBER_BYTES * len(layout.kinds) + TEXT_COPIES * text))
 
 
 def _refuse_short_rows(path: Path, width: int, skipped: int, copied: bool) -> None:

@@ -1,7 +1,5 @@
 """Readers for the formats other than delimited text. Each is a thin layer over the format's own library."""
 
-import csv
-import datetime
 import io
 import re
 from collections.abc import Iterator
@@ -15,8 +13,9 @@ import pandas as pd
 from gw_app.errors import InputError
 from gw_app.estimator.wording import listed
 from gw_app.tables.layout import distinct_names
-from gw_app.tables.limits import check_shape
+from gw_app.tables.limits import check_shape, need_to_read
 
+COMPENSATED_ROWS = 2**14  # at once, so that no second copy of the events is made
 _ARFF_ATTRIBUTE = re.compile(r"""(?im)^\s*@attribute\s+(?:'([^']*)'|"([^"]*)"|(\S+))\s+(\S+)""")
 
 
@@ -88,6 +87,12 @@ def read_fcs(path: Path, notes: list[str]) -> pd.DataFrame:
     with reading("FCS"):
         from flowio import FlowData
 
+        head = FlowData(str(path), only_text=True)
+        check_shape(head.event_count, head.channel_count)
+        widths = {head.text.get(f"p{n + 1}b") for n in range(head.channel_count)}
+        # FlowIO unpacks values of unequal widths into a Python list, and masks integers through three more copies.
+        stored = path.stat().st_size * (5 if head.data_type.lower() == "i" else 1)
+        need_to_read(stored + head.event_count * (head.channel_count * (8 if len(widths) == 1 else 48) + 24))
         flow = FlowData(str(path))
         events, channels = flow.as_array(), list(flow.pnn_labels)
         if spill := flow.text.get("spillover") or flow.text.get("spill"):
@@ -95,7 +100,8 @@ def read_fcs(path: Path, notes: list[str]) -> pd.DataFrame:
             spilled = [channels.index(name) if name in channels else int(name) - 1 for name in parts[: int(count)]]
             matrix = np.array(parts[int(count) :], float).reshape(len(spilled), len(spilled))
             if not np.array_equal(matrix, np.eye(len(spilled))):
-                events[:, spilled] = np.linalg.solve(matrix.T, events[:, spilled].T).T
+                for run in np.array_split(events, 1 + len(events) // COMPENSATED_ROWS):
+                    run[:, spilled] = np.linalg.solve(matrix.T, run[:, spilled].T).T
                 notes.append(f"Compensated {len(spilled)} channels with the file's spillover matrix.")
         markers = [marker.strip() for marker in flow.pns_labels]
     names = [
@@ -106,7 +112,7 @@ def read_fcs(path: Path, notes: list[str]) -> pd.DataFrame:
         else f"{marker} ({channel})"
         for channel, marker in zip(channels, markers, strict=True)
     ]
-    return pd.DataFrame(events, columns=names)
+    return pd.DataFrame(events, columns=names, copy=False)
 
 
 def _read_astropy(kind: str, form: str, path: Path, notes: list[str], **options: Any) -> pd.DataFrame:
@@ -133,31 +139,3 @@ def read_votable(path: Path, notes: list[str]) -> pd.DataFrame:
     if re.search(rb"(?i)<[\w:]*STREAM\b[^>]*\bhref|<[\w:]*PARQUET\b|<!ENTITY", path.read_bytes()):
         raise InputError("This VOTable points to data outside itself. Save it with its data inside.")
     return _read_astropy("a VOTable", "votable", path, notes, use_names_over_ids=True, table_id=0)
-
-
-def write_sheet_as_text(path: Path, target: Path, sheet: str | None, notes: list[str]) -> list[str]:
-    """Sheets have titles, units and footers as text files do, so the same reader lays them out.
-
-    Returns the sheets' names, the chosen one first.
-    """
-    with reading("an Excel workbook"):
-        from python_calamine import CalamineWorkbook
-
-        with path.open("rb") as stream:
-            book = CalamineWorkbook.from_filelike(stream)
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
-        if sheet is not None and sheet not in sheets:
-            raise InputError(f"There is no sheet {sheet!r}. The sheets are {listed(list(sheets), 20)}.")
-        chosen = sheet or max(sheets, key=lambda name: sheets[name].height * sheets[name].width)
-        check_shape(sheets[chosen].height, sheets[chosen].width)
-        with target.open("w", encoding="utf-8", newline="") as text:
-            csv.writer(text, delimiter="\t").writerows(map(_cell_text, row) for row in sheets[chosen].to_python())
-    others = [name for name in sheets if name != chosen and sheets[name].height]
-    notes += [f"Read the sheet {chosen}, and not {listed(others)}."] if others else []
-    return [chosen, *others]
-
-
-def _cell_text(cell: object) -> str:
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
-        return str(int(cell))
-    return cell.isoformat() if isinstance(cell, datetime.date) else str(cell)

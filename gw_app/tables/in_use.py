@@ -11,8 +11,8 @@ from gw_app.arrays import Floats, Ints
 from gw_app.errors import InputError
 from gw_app.estimator.rows import LONG_RUN, Rows
 from gw_app.estimator.threads import in_runs
+from gw_app.memory import memory_limit
 from gw_app.tables.blocks import Block, BlockTable, Merge, Which, joined
-from gw_app.tables.limits import memory_limit
 from gw_app.tables.selection import LARGEST, complete_rows, gap_notes
 
 Result = TypeVar("Result")

@@ -1,33 +1,27 @@
-"""The largest tables that are read."""
+"""The largest tables that are read. Each limit is checked before the memory is spent."""
 
-import sys
-from pathlib import Path
-
-import psutil
+import pandas as pd
 
 from gw_app.errors import InputError
+from gw_app.memory import memory_allowed, need
 
 LARGEST_FILE = 4 * 2**30  # bytes, after decompression
 MOST_FILE_COLUMNS = 20_000
 MOST_VALUES = 10**9
 MOST_VALUES_HELD = 2 * 10**8  # larger Parquet is read in blocks even where it would fit: the app opens sooner
-BYTES_PER_VALUE = 32  # of memory to allow, for the table, its tiles and the work on them
-_CONTAINER_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
+COPIES_AT_WORK = 4  # of a table, to allow for: itself, its tiles and the work on them
 
 
-def memory_limit() -> int:
-    """The machine's memory, or the least limit on this container or process."""
-    limits = [psutil.virtual_memory().total]
-    if sys.platform == "linux":
-        limits += [
-            int(text) for path in _CONTAINER_LIMITS if path.exists() and (text := path.read_text().strip()) != "max"
-        ]
-        limits += [psutil.Process().rlimit(kind)[0] for kind in (psutil.RLIMIT_AS, psutil.RLIMIT_DATA)]
-    return min(limit for limit in limits if limit > 0)
+def fits_in_memory(rows: int, columns: int, row_bytes: float) -> bool:
+    return rows * columns <= MOST_VALUES_HELD and COPIES_AT_WORK * rows * row_bytes <= memory_allowed()
 
 
-def fits_in_memory(rows: int, columns: int) -> bool:
-    return rows * columns <= min(MOST_VALUES_HELD, memory_limit() / BYTES_PER_VALUE)
+def bytes_in(table: pd.DataFrame) -> int:
+    return int(table.memory_usage().sum())
+
+
+def need_to_read(size: float) -> None:
+    need(size, "Reading this file")
 
 
 def check_size(size: int) -> None:

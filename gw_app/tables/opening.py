@@ -32,7 +32,7 @@ def open_table(
         from gw_app.tables.parquet import ParquetStore
 
         store = ParquetStore(Path(path), notes := list[str]())
-        if not fits_in_memory(store.n_rows, len(store.columns)):
+        if not fits_in_memory(store.n_rows, len(store.columns), store.row_bytes(store.columns)):
             table = BlockTable(store, _among(store, needed), client is not None, client, {"notes": notes})
             return table.without_codes(options.get("missing_codes") or {})
     return read_table(path, **options)

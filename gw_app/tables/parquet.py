@@ -8,14 +8,18 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 from pyarrow import dataset
 
+from gw_app.tables.blocks import BLOCK_BYTES
 from gw_app.tables.formats import flat_columns, reading
 from gw_app.tables.layout import distinct_names
-from gw_app.tables.limits import check_shape
+from gw_app.tables.limits import check_shape, need_to_read
 
 PART_ROWS = 2**19  # small row groups are joined until they have this many, since each part is a task
-BLOCK_VALUES = 2**21  # held at once by each thread, however large a row group is
+PROBED_GROUPS, PROBED_ROWS = 8, 256  # show how long a column's text is, which the file's metadata does not
+TEXT_ROWS = 2**15  # read between two looks at the memory
+READING_COPIES = 2.2  # of the numbers: Arrow's and pandas'. Text is not copied
 _STORED_INDEX = re.compile("__index_level_0__|__null_dask_index__")
 
 
@@ -39,6 +43,23 @@ def _as_frame(arrow: Any, names: Sequence[str]) -> pd.DataFrame:
     )
 
 
+def _batches(fragment: Any, schema: Any, columns: list[str], rows: int) -> Iterator[Any]:
+    """Only one batch is in memory at a time, however large a row group is."""
+    streamed = dataset.ParquetFragmentScanOptions(use_buffered_stream=True, pre_buffer=False)
+    return fragment.to_batches(
+        schema=schema,
+        columns=columns,
+        batch_size=rows,
+        batch_readahead=0,
+        fragment_scan_options=streamed,
+        use_threads=False,
+    )
+
+
+def _is_text(kind: Any) -> bool:
+    return "string" in str(kind).partition("<")[0] or "binary" in str(kind).partition("<")[0]
+
+
 @dataclass(frozen=True)
 class _RowGroups:
     """Plain values, so that another machine can read the part for itself."""
@@ -48,18 +69,12 @@ class _RowGroups:
     first_row: int
     schema: Any
     stored_names: dict[str, str]
+    block_rows: int
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
-        streamed, first = dataset.ParquetFragmentScanOptions(use_buffered_stream=True, pre_buffer=False), self.first_row
+        groups, first = self.fragment.subset(row_group_ids=self.groups), self.first_row
         with reading("Parquet"):
-            for batch in self.fragment.subset(row_group_ids=self.groups).to_batches(
-                schema=self.schema,
-                columns=list(self.stored_names.values()),
-                batch_size=1 + BLOCK_VALUES // len(self.stored_names),
-                batch_readahead=0,
-                fragment_scan_options=streamed,
-                use_threads=False,
-            ):
+            for batch in _batches(groups, self.schema, list(self.stored_names.values()), self.block_rows):
                 frame = _as_frame(pa.table(batch), list(self.stored_names))
                 yield frame.set_axis(pd.RangeIndex(first, first := first + len(frame)))
 
@@ -75,20 +90,57 @@ class ParquetStore:
         stored = flat_columns({field.name: pa.types.is_nested(field.type) for field in self._source.schema}, notes)
         self.columns = distinct_names([_STORED_INDEX.sub("index", name) for name in stored])
         self._stored_names = dict(zip(self.columns, stored, strict=True))
+        with reading("Parquet"):
+            self._text_bytes = self._probed([name for name in stored if _is_text(self._source.schema.field(name).type)])
+
+    def _probed(self, columns: list[str]) -> dict[str, float]:
+        """The mean bytes in a cell of each column. Repeated text takes almost no room in the file."""
+        files = self._source.get_fragments() if columns else ()
+        groups = [(file, group.id) for file in files for group in file.row_groups if group.num_rows]
+        probes = [
+            next(
+                pq.ParquetFile(file.path, buffer_size=2**16, pre_buffer=False).iter_batches(
+                    PROBED_ROWS, [group], columns
+                )
+            )
+            for file, group in groups[:: 1 + len(groups) // PROBED_GROUPS]
+        ]
+        rows = max(1, sum(map(len, probes)))
+        return {
+            name: sum(probe[name].nbytes for probe in probes if name in probe.schema.names) / rows for name in columns
+        }
+
+    def row_bytes(self, columns: Sequence[Any]) -> float:
+        return sum(8 + self._text_bytes.get(self._stored_names[name], 0) for name in columns)
 
     def whole(self) -> pd.DataFrame:
         check_shape(self.n_rows, len(self.columns))
+        stored, schema = list(self._stored_names.values()), self._source.schema
+        numbers = [name for name in stored if name not in self._text_bytes]
+        fixed = READING_COPIES * 8 * len(stored) * self.n_rows
+        need_to_read(fixed + self.n_rows * sum(self._text_bytes.values()))
         with reading("Parquet"):
-            return _as_frame(self._source.to_table(list(self._stored_names.values())), self.columns)
+            arrow = self._source.to_table(numbers)
+            if text := list(self._text_bytes):
+                batches, held = [], 0
+                rows = min(TEXT_ROWS, 1 + int(BLOCK_BYTES / sum(8 + size for size in self._text_bytes.values())))
+                for fragment in self._source.get_fragments():
+                    for batch in _batches(fragment, schema, text, rows):
+                        batches.append(batch)
+                        need_to_read(fixed + (held := held + batch.nbytes))  # later text may be longer
+                words = pa.Table.from_batches(batches, pa.schema(map(schema.field, text)))
+                arrow = pa.table([(words if name in text else arrow)[name] for name in stored], stored)
+            return _as_frame(arrow, self.columns)
 
     def parts(self, columns: Sequence[Any]) -> list[_RowGroups]:
         names, first = {name: self._stored_names[name] for name in columns}, 0
         parts: list[_RowGroups] = []
+        block_rows = 1 + int(BLOCK_BYTES / self.row_bytes(columns))
         with reading("Parquet"):
             for fragment in self._source.get_fragments():
                 for group in fragment.row_groups:
                     if group.id == 0 or first - parts[-1].first_row >= PART_ROWS:
-                        parts.append(_RowGroups(fragment, [], first, self._source.schema, names))
+                        parts.append(_RowGroups(fragment, [], first, self._source.schema, names, block_rows))
                     parts[-1].groups.append(group.id)
                     first += group.num_rows
         return parts

@@ -19,7 +19,8 @@ from gw_app.tables.cells import Decimal
 from gw_app.tables.codes import without_codes
 from gw_app.tables.delimited import read_delimited
 from gw_app.tables.layout import distinct_names
-from gw_app.tables.limits import check_shape, check_size
+from gw_app.tables.limits import check_shape, check_size, need_to_read
+from gw_app.tables.workbooks import write_sheet_as_text
 
 
 def _read_parquet(path: Path, notes: list[str]) -> pd.DataFrame:
@@ -28,14 +29,16 @@ def _read_parquet(path: Path, notes: list[str]) -> pd.DataFrame:
     return ParquetStore(path, notes).whole()
 
 
-_SIGNATURES = [
-    (rb"PAR1", _read_parquet),
-    (rb"\x93NUMPY", formats.read_numpy),
-    (rb"FCS\d\.\d", formats.read_fcs),
-    (rb"SIMPLE  =", formats.read_fits),
-    (rb"# %ECSV", formats.read_ecsv),
-    (rb"(?is)\s*<.{0,2000}?VOTABLE", formats.read_votable),
-    (rb"(?i)(?:\s|%[^\n]*\n)*+@relation", formats.read_arff),
+NUMPY_BYTES = 2.2
+# How a file starts, its reader, and the memory that this takes per byte of the file, unless it works that out itself.
+_FORMATS = [
+    (rb"PAR1", _read_parquet, 0),
+    (rb"\x93NUMPY", formats.read_numpy, NUMPY_BYTES),
+    (rb"FCS\d\.\d", formats.read_fcs, 0),
+    (rb"SIMPLE  =", formats.read_fits, 4),
+    (rb"# %ECSV", formats.read_ecsv, 12),
+    (rb"(?is)\s*<.{0,2000}?VOTABLE", formats.read_votable, 4),
+    (rb"(?i)(?:\s|%[^\n]*\n)*+@relation", formats.read_arff, 8),
 ]
 
 
@@ -82,19 +85,22 @@ def _read(
     if start.startswith(b"\x1f\x8b"):
         path = _unzipped(path, scratch / "plain")
         start = _start_of(path)
-    for signature, reader in _SIGNATURES:
+    size = path.stat().st_size
+    for signature, reader, bytes_per_byte in _FORMATS:
         if re.match(signature, start):
+            need_to_read(bytes_per_byte * size)
             return reader(path, notes)
     if re.match(rb"\s*(<[!?a-zA-Z]|[\[{]\s*[\[{\"])", start):
         raise InputError("The file holds HTML, XML or JSON, not a table. Save it as CSV.")
     sheets: list[str] = []
     if zipfile.is_zipfile(path) and start.startswith(b"PK"):
         with zipfile.ZipFile(path) as archive:
-            check_size(sum(member.file_size for member in archive.infolist()))
+            check_size(size := sum(member.file_size for member in archive.infolist()))
             if all(name.endswith(".npy") for name in archive.namelist()):
+                need_to_read(NUMPY_BYTES * size)
                 return formats.read_numpy(path, notes)
     if start.startswith((b"PK", b"\xd0\xcf\x11\xe0")) and b"\0" in start:
-        sheets = formats.write_sheet_as_text(path, scratch / "sheet", sheet, notes)
+        sheets = write_sheet_as_text(path, size, scratch / "sheet", sheet, notes)
         path, separator = scratch / "sheet", "\t"
     table = read_delimited(path, scratch, notes, separator, decimal, header)
     table.attrs["read with"]["sheets"] = sheets

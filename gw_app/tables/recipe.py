@@ -11,13 +11,16 @@ from gw_app.arrays import Floats
 from gw_app.errors import InputError
 from gw_app.estimator.fit import leading_signs
 from gw_app.estimator.wording import counted, listed
+from gw_app.memory import need
 from gw_app.tables.blocks import BlockTable
 from gw_app.tables.cluster import is_dask_frame
 from gw_app.tables.expressions import as_condition, evaluate
 from gw_app.tables.lags import lagged
+from gw_app.tables.limits import bytes_in
 from gw_app.tables.opening import as_table
 from gw_app.tables.selection import MOST_COLUMNS, find_column, numbers_in, select
 
+EXPRESSION_BYTES = 40  # per row, for the parts of an expression
 COMPONENT_ROWS = 20_000  # principal components are fitted on at most this many rows
 
 
@@ -41,17 +44,22 @@ class Transform(_Step):
         return f"{self.kind} of {listed(self.columns)}" + f", cofactor {self.cofactor:g}" * (self.kind == "arcsinh")
 
     def apply(self, table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-        for name in self.columns:
-            values, title = numbers_in(table, name), f"{self.kind} {find_column(table, name)}"
+        need(len(table) * (8 * len(self.columns) + (56 if self.kind == "rank" else 24)), f"The {self.kind} step")
+        titles, changed = {}, {}
+        for given in self.columns:
+            name = find_column(table, given)
+            values, title = numbers_in(table, name), f"{self.kind} {name}"
             with np.errstate(all="ignore"):
                 if self.kind == "rank":
-                    changed = pd.Series(values).rank(pct=True).to_numpy()
+                    new = pd.Series(values).rank(pct=True).to_numpy()
                 else:
-                    changed = np.log10(values) if self.kind == "log" else np.arcsinh(values / self.cofactor)
+                    new = np.log10(values) if self.kind == "log" else np.arcsinh(values / self.cofactor)
             _check_new(table, title)
-            table = table.rename(columns={find_column(table, name): title})
-            table[title] = _count_lost(int(np.isfinite(values).sum()), changed, title, notes)
-        return table
+            titles[name], changed[title] = title, _count_lost(int(np.isfinite(values).sum()), new, title, notes)
+        # All at once: each change of a frame's columns takes time in proportion to their number.
+        parts = [table.drop(columns=list(titles)), pd.DataFrame(changed, table.index, copy=False)]
+        order = [titles.get(name, name) for name in table.columns]
+        return pd.concat(parts, axis=1)[order]
 
 
 class Derive(_Step):
@@ -64,6 +72,7 @@ class Derive(_Step):
 
     def apply(self, table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         _check_new(table, self.name)
+        need(EXPRESSION_BYTES * len(table), "The new column")
         values, table = evaluate(self.expression, table), table.copy(deep=False)
         table[self.name] = (
             _count_lost(len(table), values.to_numpy(float, na_value=np.nan), self.name, notes)
@@ -86,7 +95,10 @@ class Filter(_Step):
         return kept
 
     def rows_of(self, table: pd.DataFrame) -> pd.DataFrame:
-        return table[as_condition(evaluate(self.expression, table), table)]
+        need(EXPRESSION_BYTES * len(table), "The filter")
+        kept = as_condition(evaluate(self.expression, table), table)
+        need(np.mean(kept) * (bytes_in(table) + 16 * len(table)) if len(table) else 0, "The filter")
+        return table[kept]
 
     def note(self, kept: int, offered: int) -> str:
         if not kept:
@@ -106,6 +118,7 @@ class Lags(_Step):
 
     def apply(self, table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         """The lags replace the other measurements; times and labels stay."""
+        need(len(table) * (80 + 24 * min(self.lags, MOST_COLUMNS) / max(1, self.every)) + bytes_in(table), "The lags")
         times = table.index if self.time is None else pd.Index(table[find_column(table, self.time)])
         if self.time is not None and (times.dtype.kind not in "iufmM" or times.dropna().has_duplicates):
             raise InputError(f"{self.time} cannot be the time: it must hold dates or numbers, each only once.")
@@ -128,8 +141,10 @@ class PrincipalComponents(_Step):
         from sklearn.utils.extmath import randomized_svd
 
         chosen = select(table, None, [], most=None)
+        need(chosen.copied + len(table) * (16 * len(chosen.values) + 24 * self.count + 48), "The components")
         points = np.column_stack(chosen.values)
-        points = (points - points.mean(0)) / points.std(0)
+        points -= points.mean(0)
+        points /= points.std(0)
         sample = points[:: 1 + len(points) // COMPONENT_ROWS]
         _, strengths, axes = randomized_svd(sample, min(self.count, *sample.shape), n_iter=7, random_state=0)
         scores = pd.DataFrame(points @ (axes.T * leading_signs(axes.T)), table.index[chosen.complete]).rename(
@@ -141,7 +156,7 @@ class PrincipalComponents(_Step):
             *chosen.row_notes,
             f"{len(axes)} components hold {held:.0%} of the variance of {len(chosen.columns):,} columns.",
         ]
-        return pd.concat([table[chosen.complete].drop(columns=chosen.columns), scores], axis=1)
+        return pd.concat([table.drop(columns=chosen.columns)[chosen.complete], scores], axis=1)
 
 
 def _check_new(table: pd.DataFrame, name: str) -> None:

@@ -11,6 +11,7 @@ from pandas.api.types import is_bool_dtype, is_complex_dtype, is_numeric_dtype
 from gw_app.arrays import Flags, Floats, Ints
 from gw_app.errors import InputError
 from gw_app.estimator.wording import counted, listed
+from gw_app.memory import need
 from gw_app.tables.labels import could_be_label
 
 MOST_COLUMNS = 200
@@ -27,6 +28,7 @@ class Selection:
     complete: Flags  # per row of the table
     notes: list[str]  # on the columns left out
     row_notes: list[str]
+    copied: int  # bytes of `values` that are not the table's own
 
 
 def column_name(name: Hashable) -> str:
@@ -75,6 +77,9 @@ def select(
         left_out.setdefault(reason, []).append(str(name))
         values.pop(name, None)
 
+    kinds = table.dtypes
+    converted = sum(kinds[name] != np.float64 and kinds[name].kind in "iuf" for name in names)
+    need(len(table) * (8 * converted + len(names) + 8), "Opening this table")
     values: dict[Hashable, Floats] = {}
     for name in names:
         column = as_numbers(table[name])
@@ -111,6 +116,7 @@ def select(
     if gappy:
         if complete.sum() < 2:
             raise InputError(f"Fewer than two rows are complete: values are missing in {gaps}. Choose fewer columns.")
+        need(len(table) * (8 * converted + 9 * len(values)), "Opening this table")
         values = {name: column[complete] for name, column in values.items()}
         for name in list(values):
             if _unusable_range(values[name]):
@@ -124,9 +130,9 @@ def select(
         raise InputError(" ".join(["The table has no usable numeric column.", *notes]))
     if most is not None and len(values) > most:
         raise InputError(f"There are {len(values):,} columns; the limit is {most}. Choose fewer, or take components.")
-    return Selection(
-        list(values), list(values.values()), complete, notes, gap_notes(len(table) - complete.sum(), gappy)
-    )
+    copied = sum(column.nbytes for name, column in values.items() if gappy or kinds[name] != np.float64)
+    row_notes = gap_notes(len(table) - complete.sum(), gappy)
+    return Selection(list(values), list(values.values()), complete, notes, row_notes, copied)
 
 
 def gap_notes(left_out: int, gappy: Sequence[Hashable]) -> list[str]:
@@ -171,7 +177,7 @@ def as_numbers(column: pd.Series) -> Floats | str:
         return column.to_numpy(float, na_value=np.nan) if column.dtype != float else column.to_numpy()
     if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
         return f"it holds {'dates or times' if column.dtype.kind in 'mM' else 'categories'}, not real numbers"
-    first = column.dropna().head(100)
+    first = column.iloc[np.flatnonzero(column.notna())[:100]]
     if len(first) and pd.to_numeric(first, errors="coerce").isna().mean() > 0.5:
         return "it holds text"
     parsed = pd.to_numeric(column, errors="coerce")

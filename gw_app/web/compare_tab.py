@@ -1,7 +1,8 @@
 """The Compare tab: the same window, or the whole log, on a second data set or between two groups."""
 
+from collections.abc import Hashable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from dash import Dash, html
@@ -23,7 +24,14 @@ from gw_app.web.live import Element, element, labelled, live_route, menu, rows_t
 from gw_app.web.pictures import Picture, Scale, faded_dots
 from gw_app.web.widgets import canvas, cover, glyph
 
-Sides = tuple[tuple[str, Explorer], tuple[str, Explorer]]
+
+class Side(NamedTuple):
+    name: str
+    explorer: Explorer
+    key: Hashable  # stands for its rows, so that a result does not keep them alive
+
+
+Sides = tuple[Side, Side]
 
 
 class CompareState(Frozen):
@@ -52,7 +60,7 @@ def layout() -> list[Component]:
 
 
 def register(app: Dash, workspace: Workspace) -> None:
-    @live_route(app, "compare", CompareState)
+    @live_route(app, workspace, "compare", CompareState)
     def frame(source: Source, state: CompareState) -> dict[str, Any]:
         view, explorer = state.view, workspace.explorer(source)
         view.verify(explorer)
@@ -97,7 +105,8 @@ def register(app: Dash, workspace: Workspace) -> None:
                 "compare-log": _log(workspace, source, sides),
             }
             content["pictures"] = {
-                name: _picture(view, explorer, *side) for name, side in zip(("first", "second"), sides, strict=True)
+                name: _picture(view, explorer, side.name, side.explorer)
+                for name, side in zip(("first", "second"), sides, strict=True)
             }
         return content
 
@@ -106,17 +115,22 @@ def _sides(workspace: Workspace, source: Source, state: CompareState) -> Sides:
     explorer, (kind, _, name) = workspace.explorer(source), state.against.partition(":")
     if kind == "label":
 
-        def only(group: str) -> tuple[str, Explorer]:
-            return group, workspace.result(source, ("only", name, group), lambda _: explorer.only(group, name))
+        def only(group: str) -> Side:
+            part = workspace.result(source, ("only", name, group), lambda: explorer.only(group, name))
+            return Side(group, part, (workspace.identity(source), name, group))
 
         return only(state.first), only(state.second)
-    other = workspace.explorer(Source(dataset=name, recipe=source.recipe, columns=explorer.rows.names))
-    return (workspace.datasets.get(source.dataset).name, explorer), (workspace.datasets.get(name).name, other)
+
+    def whole(of: Source) -> Side:
+        return Side(workspace.datasets.get(of.dataset).name, workspace.explorer(of), workspace.identity(of))
+
+    return whole(source), whole(Source(dataset=name, recipe=source.recipe, columns=explorer.rows.names))
 
 
 def _compared(workspace: Workspace, view: View, sides: Sides) -> Comparison:
-    target, (first, second) = feature_on_show(workspace, view) or view.window(), (side for _, side in sides)
-    return workspace.result(view.source, ("compare", target, first, second), lambda _: first.compare(target, second))
+    target, (first, second) = feature_on_show(workspace, view) or view.window(), sides
+    key = ("compare", target, first.key, second.key)
+    return workspace.result(view.source, key, lambda: first.explorer.compare(target, second.explorer))
 
 
 def _subject(workspace: Workspace, view: View) -> Element:
@@ -129,7 +143,7 @@ def _subject(workspace: Workspace, view: View) -> Element:
 def _result(found: Comparison, sides: Sides) -> list[Element]:
     lines = (
         (name, str(mass), f"{glyph(reading.kind)} {reading.kind}")
-        for (name, _), mass, reading in zip(sides, found.masses, found.readings, strict=True)
+        for (name, *_), mass, reading in zip(sides, found.masses, found.readings, strict=True)
     )
     parts = [element("p", found.summary), rows_table(["side", "share of its rows", "reads as"], lines)]
     if found.shift is not None and found.stretch is not None:

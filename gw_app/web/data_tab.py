@@ -1,6 +1,5 @@
 """The Data tab: check how a file was read, prepare it, and choose its columns."""
 
-from contextlib import suppress
 from typing import Any
 
 import pandas as pd
@@ -35,7 +34,7 @@ def layout() -> list[Component]:
 
 
 def register(app: Dash, workspace: Workspace) -> None:
-    @live_route(app, "data", DataState)
+    @live_route(app, workspace, "data", DataState)
     def frame(source: Source, state: DataState) -> dict[str, Any]:
         draft, form, problem = state.draft or source, state.form, ""
         for edit in state.edits:
@@ -70,8 +69,8 @@ def _edited(workspace: Workspace, draft: Source, form: StepForm, edit: Edit) -> 
             ), form
         case "use-all":
             return draft.but(columns=None if value else ()), form
-        case "drop-step":
-            return draft.but(recipe=draft.recipe[: edit.index] + draft.recipe[edit.index + 1 :], columns=None), form
+        case "recipe":
+            return draft.but(recipe=value, columns=None), form
         case "add-step":
             before = workspace.prepared(draft)
             longer = draft.but(recipe=(*draft.recipe, form.step(before, _chosen(workspace, draft))))
@@ -98,8 +97,6 @@ def _describe(workspace: Workspace, draft: Source, form: StepForm) -> dict[str, 
     raw = table = None
     guess = ""
     try:
-        with suppress(InputError):  # the steps below show how far it gets
-            workspace.opened(draft)
         raw = workspace.table(draft)
         table = workspace.prepared(draft)
         explorer = workspace.explorer(draft)
@@ -186,6 +183,7 @@ def _reading_options(raw: pd.DataFrame | None, draft: Source) -> list[Element]:
             "code",
             value=[code["column"], not code["missing"]],
             class_="chip" + " ask" * (not code["missing"]),
+            data_once="",
         )
         for code in codes[:60]
     ]

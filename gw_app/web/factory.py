@@ -1,12 +1,13 @@
 """Builds the app around a workspace."""
 
 import logging
+import mimetypes
 
-from dash import Dash, set_props
+from dash import Dash
 from flask import Flask
 from flask.typing import ResponseReturnValue
 from pydantic import ValidationError
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import ClientDisconnected, HTTPException
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 from werkzeug.middleware.proxy_fix import ProxyFix
 
@@ -14,10 +15,12 @@ from gw_app.errors import InputError
 from gw_app.lab.jobs import Pending
 from gw_app.lab.workspace import Source, Workspace
 from gw_app.resources import bundled
-from gw_app.web import guard, shell
-from gw_app.web.login import require_login
+from gw_app.web import account, guard, shell
+from gw_app.web.login import require_login, require_token
 
 LARGEST_REQUEST = 2**24  # bytes, uploads aside
+# Windows takes these from its registry, where scripts are often listed as plain text, which browsers refuse to run.
+TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 PAGE = """<!DOCTYPE html>
 <html lang="en">
 <head>{%metas%}<title>{%title%}</title><link rel="icon" href="assets/icon.svg">{%css%}</head>
@@ -27,6 +30,8 @@ PAGE = """<!DOCTYPE html>
 
 def create_app(workspace: Workspace, start: Source, login: bool) -> Dash:
     """`start` is what a new tab opens on."""
+    for ending, kind in TYPES.items():
+        mimetypes.add_type(kind, ending)
     server, settings = Flask(__name__, static_folder=None), workspace.settings
     server.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST
     app = Dash(
@@ -41,7 +46,6 @@ def create_app(workspace: Workspace, start: Source, login: bool) -> Dash:
         suppress_callback_exceptions=True,
         add_log_handler=False,
         enable_mcp=False,
-        on_error=lambda error: set_props("message", {"data": {"text": explain(error), "error": True}}),
     )
     app.layout = shell.layout(start, login)
     shell.register(app, workspace)
@@ -54,13 +58,19 @@ def create_app(workspace: Workspace, start: Source, login: bool) -> Dash:
     def report(error: Exception) -> ResponseReturnValue:
         if isinstance(error, Pending):
             return {"job": error.job.id, "share": error.job.share, "doing": error.job.doing}, 202
+        if isinstance(error, ClientDisconnected):
+            return {"error": "The request broke off before its end. Nothing was stored."}, 400
         if isinstance(error, HTTPException):
             return {"error": error.description}, error.code or 500
-        return {"error": explain(error)}, 400 if isinstance(error, InputError | ValidationError) else 500
+        return {"error": explain(error)}, 400 if isinstance(error, InputError | ValidationError | MemoryError) else 500
 
-    guard.protect(server, login, list(app.csp_hashes()))
     if login:
         require_login(server, workspace.accounts, settings)
+        account.register(server, workspace.accounts)
+    else:
+        require_token(server, workspace.accounts, settings)
+    guard.protect(server, login, list(app.csp_hashes()))
+    server.wsgi_app = guard.whole_bodies(server.wsgi_app)  # type: ignore[method-assign, assignment]
     if settings.prefix:  # the health check answers with or without it
         server.wsgi_app = DispatcherMiddleware(server.wsgi_app, {settings.prefix: server.wsgi_app})  # type: ignore[method-assign]
     if settings.behind_proxy:
@@ -71,8 +81,6 @@ def create_app(workspace: Workspace, start: Source, login: bool) -> Dash:
 def explain(error: Exception) -> str:
     if isinstance(error, InputError):
         return str(error)
-    if isinstance(error, Pending):
-        return "That is still being worked out. Try again in a moment."
     if isinstance(error, ValidationError):
         first = error.errors()[0]
         return f"The request's {'.'.join(map(str, first['loc'])) or 'content'} is not valid: {first['msg']}."

@@ -55,14 +55,14 @@ class FeatureKey(Frozen):
 def found_features(workspace: Workspace, source: Source, key: FeatureKey) -> list[Feature]:
     explorer = workspace.explorer(source)
     if key.origin == "survey":
-        return workspace.result(source, "survey", explorer.survey)
+        return workspace.search(source, "survey", explorer.survey)
     if key.origin == "holes":
         settings = (key.start.window() if key.start else None, key.alpha, key.n_w)
-        return workspace.result(source, ("holes", *settings), lambda progress: explorer.find_holes(*settings, progress))
+        return workspace.search(source, ("holes", *settings), lambda progress: explorer.find_holes(*settings, progress))
     if key.start is None:
         raise InputError(f"A {key.origin} needs a window to start from.")
     window, search = key.start.window(), explorer.climb if key.origin == "climb" else explorer.trace
-    return [workspace.result(source, (key.origin, window), lambda progress: search(window, progress))]
+    return [workspace.search(source, (key.origin, window), lambda progress: search(window, progress))]
 
 
 def find_again(workspace: Workspace, source: Source, key: FeatureKey) -> Feature | None:
@@ -119,14 +119,19 @@ def location_table(rows: Rows, feature: Feature) -> Element:
 
 
 def feature_button(feature: Feature, name: str, number: int, selected: bool, depth: int = 0) -> Element:
-    return element(
+    title = element(
         "button",
-        feature_heading(feature, name),
-        element("span", feature.summary, class_="quiet"),
-        class_="card feature" + " tentative" * (not feature.confirmed),
-        style=f"margin-left: {14 * depth}px",
+        f"{glyph(feature.kind)} {name}",
+        class_="spread",
         aria_pressed=str(selected).lower(),
         aria_label=name,
         data_edit="selected",
         data_value=number,
+    )
+    return element(
+        "div",
+        element("span", title, status(feature), class_="heading"),
+        element("span", feature.summary, class_="quiet"),
+        class_="card feature" if feature.confirmed else "card feature tentative",
+        style=f"margin-left: {14 * depth}px",
     )

@@ -67,7 +67,7 @@ def layout() -> list[Component]:
 
 
 def register(app: Dash, workspace: Workspace) -> None:
-    @live_route(app, "holes", HolesState)
+    @live_route(app, workspace, "holes", HolesState)
     def frame(source: Source, state: HolesState) -> dict[str, Any]:
         explorer = workspace.explorer(source)
         start = None if state.near is None else Start.of(state.near.window())
@@ -128,7 +128,7 @@ def _show_hole(
     rows, window = (
         (explorer.rows.subset(trial.searched), trial.window) if state.unseen else (explorer.rows, hole.window)
     )
-    seen = workspace.result(source, ("hole view", hole, state.unseen), lambda _: hole_view(rows, hole, window, radius))
+    seen = workspace.result(source, ("hole view", hole, state.unseen), lambda: hole_view(rows, hole, window, radius))
     fade = fade_at(state.fade[number]) if number in state.fade else seen.fade
     faded, plain = hole_pictures(explorer.rows, hole, seen, fade, trial.unseen if state.unseen else None)
     content["pictures"] |= {"hole-faded": faded, "hole-plain": plain}
@@ -149,7 +149,7 @@ def _show_hole(
         ),
         unseen,
     ]
-    opening = workspace.result(source, "opening", lambda _: opening_view(source, explorer))
+    opening = workspace.result(source, "opening", lambda: opening_view(source, explorer))
     held = Held.of(seen.plane, _titles(explorer.rows, seen), explorer.rows.median)
     view = visiting(opening, explorer, hole, key).but(held=held, fade=fade)
     votes = f"{trial.votes} of {trial.voters} searches, each on half of the rows, found it again on their other half."

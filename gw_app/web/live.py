@@ -16,12 +16,13 @@ from pydantic import Field
 
 from gw_app.errors import InputError
 from gw_app.frozen import Frozen
-from gw_app.lab.workspace import Source
+from gw_app.lab.workspace import Source, Workspace
 from gw_app.web.pictures import frame_response
 
 Element = tuple[str, dict[str, Any], list[Any]]
 
 
+Result = TypeVar("Result")
 State = TypeVar("State", bound=Frozen)
 
 
@@ -90,7 +91,9 @@ def visit_buttons(view_json: str, among: tuple[str, str] | None = None) -> Eleme
         data_do="visit",
         data_value=view_json,
     )
-    log = element("button", "Log it", title="Keep it in the feature log", data_do="log", data_value=view_json)
+    log = element(
+        "button", "Log it", title="Keep it in the feature log", data_do="log", data_value=view_json, data_once=""
+    )
     rows = element(
         "button",
         "Its rows",
@@ -109,15 +112,21 @@ def rows_table(names: Sequence[str], rows: Iterable[Sequence[str]]) -> Element:
     return element("div", element("table", head, body), class_="table", tabindex=0)
 
 
-def live_route(app: Dash, tab: str, model: type[State]) -> Callable[[Callable[[Source, State], dict[str, Any]]], None]:
+def answered(workspace: Workspace, work: Callable[[], Result]) -> Result:
+    """The answer to the present request, for work that touches a table. Until it is there, the reply is a 202."""
+    return workspace.jobs.answer((request.full_path, request.get_data()), work)
+
+
+def live_route(
+    app: Dash, workspace: Workspace, tab: str, model: type[State]
+) -> Callable[[Callable[[Source, State], dict[str, Any]]], None]:
     """Serve a tab's frames. Each edit sets the field of its name in the tab's state, which lives in the page."""
 
     def register(frame: Callable[[Source, State], dict[str, Any]]) -> None:
         def respond() -> Response:
             asked = request.get_json()
-            return frame_response(
-                frame(Source.model_validate(asked.get("source")), model.model_validate(asked.get("state")))
-            )
+            source, state = Source.model_validate(asked.get("source")), model.model_validate(asked.get("state"))
+            return answered(workspace, lambda: frame_response(frame(source, state)))
 
         app.server.add_url_rule(f"/api/{tab}", tab, respond, methods=["POST"])
 

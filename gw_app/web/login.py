@@ -1,88 +1,124 @@
-"""Signing in, joining, and the admin's page. With these on, every other route is closed to strangers."""
+"""Who is let in: the owner, by a link with a secret, or the lab's members, by their passwords."""
 
-from datetime import timedelta
+import hashlib
+import secrets
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 
-from flask import Flask, abort, redirect, render_template_string, request, session, url_for
-from flask.typing import ResponseReturnValue
+from flask import Flask, redirect, render_template_string, request, session, url_for
+from flask.sessions import SecureCookieSessionInterface
+from flask.typing import BeforeRequestCallable, ResponseReturnValue
 from markupsafe import Markup
 
 from gw_app.errors import InputError
 from gw_app.lab.accounts import SHORTEST_PASSWORD, SOLE_USER, Accounts, User, current_user
 from gw_app.lab.settings import Settings
 from gw_app.resources import asset_text
+from gw_app.web.guard import INLINE_SCRIPT
 
 OPEN_TO_STRANGERS = {"health", "sign_in", "join"}
+PAGES = ("/", "/account")
 
 
-def require_login(server: Flask, accounts: Accounts, settings: Settings) -> None:
-    server.secret_key = accounts.session_secret()
+def page(form: str, problem: str = "", status: int = 400, **values: object) -> ResponseReturnValue:
+    """One of the plain pages that stand outside the app."""
+    html = render_template_string(
+        asset_text("account.jinja"),
+        form=form,
+        problem=problem,
+        styles=Markup(asset_text("theme.css") + asset_text("page.css")),
+        script=Markup(asset_text(INLINE_SCRIPT)),
+        shortest=SHORTEST_PASSWORD,
+        when=lambda time: f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M} UTC",
+        **values,
+    )
+    return html, status if problem else 200, {"Cache-Control": "no-store"}
+
+
+def enter(user: User) -> None:
+    session.clear()
+    session.permanent = True
+    session.update(user=user.id, stamp=user.stamp)
+
+
+def _to_the_app() -> ResponseReturnValue:
+    return redirect(f"{request.script_root}/", 303)
+
+
+def _keep_door(server: Flask, settings: Settings, cookie: str, door: BeforeRequestCallable) -> None:
     server.config.update(
-        SESSION_COOKIE_NAME="gw_session",
+        SESSION_COOKIE_NAME=cookie,
         SESSION_COOKIE_PATH=settings.prefix or "/",
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_REFRESH_EACH_REQUEST=False,
         PERMANENT_SESSION_LIFETIME=timedelta(days=14),
     )
-    server.session_interface.get_cookie_secure = lambda app: request.is_secure  # type: ignore[method-assign]
+    server.session_interface = _Sessions()
+    server.before_request_funcs.setdefault(None, []).insert(0, door)  # ahead of Dash's own hooks
 
-    def close_to_strangers() -> ResponseReturnValue | None:
+
+class _Sessions(SecureCookieSessionInterface):
+    def get_cookie_secure(self, app: Flask) -> bool:
+        return request.is_secure
+
+
+def require_token(server: Flask, accounts: Accounts, settings: Settings) -> None:
+    """Without accounts. Loopback is open to everyone on the machine, so a browser must have come by the link."""
+    server.secret_key = secret = accounts.session_secret()
+
+    def door() -> ResponseReturnValue | None:
+        if secrets.compare_digest(request.args.get("token", "").encode(), accounts.owner_token.encode()):
+            enter(SOLE_USER)
+            return _to_the_app() if request.path == "/" else None
+        if session.get("user") == SOLE_USER.id or request.endpoint == "health":
+            return _to_the_app() if "token" in request.args and request.path == "/" else None
+        problem = "To get in, open the link that Gaussian Windows printed when it started. It ends in a secret token."
+        return page("nothing", problem, 401) if request.path in PAGES else ({"error": problem}, 401)
+
+    # Browsers send a cookie to every port, so each home has its own.
+    _keep_door(server, settings, f"gw_{hashlib.sha256(secret.encode()).hexdigest()[:8]}", door)
+
+
+def require_login(server: Flask, accounts: Accounts, settings: Settings) -> None:
+    """Every route but the few that are open to strangers needs a member who has signed in."""
+    server.secret_key = accounts.session_secret()
+
+    def door() -> ResponseReturnValue | None:
         user = accounts.signed_in(session.get("user"), session.get("stamp"))
         current_user.set(user or SOLE_USER)
         if user is not None or request.endpoint in OPEN_TO_STRANGERS:
             return None
-        if request.method == "GET" and request.path in ("/", "/account"):
+        if request.path in PAGES:
             return redirect(url_for("sign_in"))
-        return {"error": "You are not signed in. Reload the page."}, 401
+        return {"error": "Your sign-in has ended, so that was not done. Reload the page to sign in."}, 401
 
-    server.before_request_funcs.setdefault(None, []).insert(0, close_to_strangers)  # ahead of Dash's own hooks
+    _keep_door(server, settings, "gw_session", door)
 
-    def page(form: str, problem: str = "", **values: object) -> ResponseReturnValue:
-        styles = Markup(asset_text("theme.css") + asset_text("page.css"))
-        html = render_template_string(asset_text("account.jinja"), form=form, problem=problem, styles=styles, **values)
-        return html, 400 if problem else 200, {"Cache-Control": "no-store"}
-
-    def enter(user: User) -> ResponseReturnValue:
-        session.clear()
-        session.permanent = True
-        session.update(user=user.id, stamp=user.stamp)
-        return redirect(f"{request.script_root}/", 303)
+    def signed_in() -> User:
+        return accounts.sign_in(request.form.get("name", ""), request.form["password"], request.remote_addr or "")
 
     @server.route("/login", methods=["GET", "POST"])
     def sign_in() -> ResponseReturnValue:
+        if request.method != "POST":
+            return page("login")
         try:
-            if request.method == "POST":
-                return enter(
-                    accounts.sign_in(request.form["name"], request.form["password"], request.remote_addr or "")
-                )
+            enter(signed_in())
         except InputError as error:
             return page("login", str(error))
-        return page("login")
+        return _to_the_app()
 
     @server.route("/join", methods=["GET", "POST"])
     def join() -> ResponseReturnValue:
         token, form, holder = request.args.get("token", ""), "nothing", ""
         try:
             holder, form = accounts.link_holder(token), "join"
-            if request.method == "POST":
-                return enter(accounts.redeem(token, request.form.get("name", ""), request.form["password"]))
+            if request.method != "POST":
+                return page(form, holder=holder)
+            enter(accounts.redeem(token, request.form.get("name", ""), request.form["password"]))
         except InputError as error:
-            return page(form, str(error), holder=holder, shortest=SHORTEST_PASSWORD)
-        return page(form, holder=holder, shortest=SHORTEST_PASSWORD)
-
-    @server.route("/account", methods=["GET", "POST"])
-    def account() -> ResponseReturnValue:
-        me, link, problem = current_user.get(), "", ""
-        action, _, member = request.form.get("do", "").partition(" ")
-        if action == "leave":
-            accounts.sign_out(me)
-            return redirect(url_for("sign_in"), 303)
-        if action and not me.admin:
-            abort(403, "Only the admin can do that.")
-        try:
-            if action == "invite" or (action == "reset" and member.isdecimal()):
-                link = url_for("join", token=accounts.new_link(int(member) if member else None), _external=True)
-            elif action in ("remove", "restore") and member.isdecimal():
-                accounts.set_removed(int(member), action == "remove")
-        except InputError as error:
-            problem = str(error)
-        return page("account", problem, me=me, members=accounts.users() if me.admin else [], link=link)
+            if request.method == "POST" and not accounts.is_valid(token):
+                with suppress(InputError):  # the form was sent twice, and the first has set this very password
+                    enter(signed_in())
+                    return _to_the_app()
+            return page(form, str(error), holder=holder)
+        return _to_the_app()

@@ -85,7 +85,15 @@ def panel(recipe: Sequence[Step], form: StepForm, table: pd.DataFrame | None) ->
         element(
             "div",
             f"{n + 1}. {step}",
-            action("×", "Remove this step", "drop-step", n, class_="icon", aria_label=f"Remove step {n + 1}"),
+            action(
+                "×",
+                "Remove this step",
+                "recipe",
+                value=[other.model_dump() for k, other in enumerate(recipe) if k != n],
+                class_="icon",
+                aria_label=f"Remove step {n + 1}",
+                data_once="",
+            ),
             class_="heading",
         )
         for n, step in enumerate(recipe)
@@ -113,5 +121,5 @@ def panel(recipe: Sequence[Step], form: StepForm, table: pd.DataFrame | None) ->
             form.kind == "lags"
         )
     boxes += [typed(name, _HINTS[name]) for name in _NUMBERS.get(form.kind, ())]
-    add = action("Add step", "Apply this step to the table", "add-step")
+    add = action("Add step", "Apply this step to the table", "add-step", data_once="")
     return [element("h2", "Prepare"), *steps, element("div", *boxes, add, class_="pair form")]

@@ -86,7 +86,7 @@ def _density(workspace: Workspace, source: Source, state: SectionsState, group: 
     explorer, shared = workspace.explorer(source), state.shared == "shared" or state.mode == "classes"
     label = state.label or None
     return workspace.result(
-        source, ("density", label, group, shared), lambda _: explorer.density(group, label=label, shared_axes=shared)
+        source, ("density", label, group, shared), lambda: explorer.density(group, label=label, shared_axes=shared)
     )
 
 
@@ -112,7 +112,7 @@ def _scene(workspace: Workspace, source: Source, state: SectionsState) -> _Scene
 
 
 def register(app: Dash, workspace: Workspace) -> None:
-    @live_route(app, "sections", SectionsState)
+    @live_route(app, workspace, "sections", SectionsState)
     def frame(source: Source, asked: SectionsState) -> dict[str, Any]:
         scene = _scene(workspace, source, asked)
         state, density = scene.state, scene.density
@@ -236,7 +236,7 @@ def _middle(scene: _Scene) -> tuple[list[Element], dict[str, Picture]]:
 
     def projection(of: Density, x: int, y: int, title: str | None) -> Picture:
         return scene.workspace.result(
-            scene.source, ("projection", of, x, y, title), lambda _: pictures.projection_picture(of, x, y, title)
+            scene.source, ("projection", of, x, y, title), lambda: pictures.projection_picture(of, x, y, title)
         )
 
     if state.mode == "pair":
@@ -286,17 +286,19 @@ def _gallery(scene: _Scene) -> tuple[str, list[Element], dict[str, Picture]]:
         return [(one, pictures.slice_picture(density, one.first, one.second, one.at, small=True)) for one in found]
 
     gallery, thumbnails = [], {}
-    for n, (found, picture) in enumerate(scene.workspace.result(scene.source, ("gallery", density), search)):
+    for n, (found, picture) in enumerate(scene.workspace.search(scene.source, ("gallery", density), search)):
         changes = {
             "mode": "pair",
             "x": found.first,
             "y": found.second,
             "at": dict(enumerate(found.at * SLIDER_REACH / density.reach)),
         }
-        caption = element(
-            "span", f"{n + 1}. PC {found.first + 1} × {found.second + 1} · differs {found.difference:.0%}"
+        caption = f"{n + 1}. PC {found.first + 1} × {found.second + 1} · differs {found.difference:.0%}"
+        gallery.append(
+            _opener(
+                picture_box(f"thumbnail-{n}", "Its slice"), f"Open slice {caption}", changes, element("span", caption)
+            )
         )
-        gallery.append(_opener(picture_box(f"thumbnail-{n}", "Its slice"), f"Open slice {n + 1}", changes, caption))
         thumbnails[f"thumbnail-{n}"] = picture
     if gallery:
         return "The slices that differ most from their projection, beyond chance.", gallery, thumbnails
@@ -316,7 +318,7 @@ def _view(scene: _Scene) -> str:
     at[pair] = density.centroid[pair]
     box = np.outer(density.reach[pair], [-1, 1])
     plane = Plane(basis.mean, basis.axes.T[pair] * basis.scale, basis.axes.T[pair] / basis.scale, box)
-    opening = scene.workspace.result(scene.source, "opening", lambda _: opening_view(scene.source, explorer))
+    opening = scene.workspace.result(scene.source, "opening", lambda: opening_view(scene.source, explorer))
     held = Held.of(plane, (f"PC {pair[0] + 1}", f"PC {pair[1] + 1}"), explorer.rows.median)
     return (
         opening.showing(density.window(pair[0], pair[1], at), explorer)

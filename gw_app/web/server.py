@@ -1,12 +1,12 @@
 """Runs the app: on Waitress for `gw serve`, or under Gunicorn through `lab_app`."""
 
+import gc
 import ipaddress
 import logging
 import socket
 import sys
 import threading
 import time
-import webbrowser
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -22,6 +22,7 @@ from gw_app.lab.settings import Settings
 from gw_app.lab.workspace import Source, Workspace
 from gw_app.tables.limits import LARGEST_FILE
 from gw_app.warmup import compile_frame_kernels, compile_kernels
+from gw_app.web.browser import open_in_browser
 from gw_app.web.explore.view import View
 from gw_app.web.factory import create_app
 
@@ -37,6 +38,8 @@ def serve(file: Path | None, host: str, port: int | None, open_browser: bool, sc
     settings = Settings.from_environment()
     workspace, listener = Workspace(replace(settings, scheduler=scheduler or settings.scheduler)), listen(host, port)
     start, login = FIRST_SAMPLE, needs_login(workspace, listener)
+    if not (settings.behind_proxy or _is_loopback(listener)):
+        print("Other machines are let in only through a proxy with TLS. See GW_BEHIND_PROXY.", file=sys.stderr)
     if file is not None and login:
         raise InputError("A server with accounts opens no FILE. Put the file in the folder that GW_DATA names.")
     if file is not None:
@@ -50,7 +53,7 @@ def serve(file: Path | None, host: str, port: int | None, open_browser: bool, sc
     print(f"Gaussian Windows is at {url} (Ctrl+C stops it)", flush=True)
     _take_over_process(workspace, login, url)
     if open_browser:
-        webbrowser.open(url)
+        open_in_browser(url, settings.home)
     run()
 
 
@@ -58,7 +61,7 @@ def lab_app() -> Flask:
     """The shared server, as a WSGI app. It must run in one process, with threads."""
     workspace = Workspace(Settings.from_environment())
     server: Flask = create_app(workspace, FIRST_SAMPLE, login=True).server
-    _take_over_process(workspace, True, f"http://localhost:{USUAL_PORT}{workspace.settings.prefix}/")
+    _take_over_process(workspace, True, _address(workspace.settings, "localhost", USUAL_PORT))
     return server
 
 
@@ -78,18 +81,23 @@ def _warm_up() -> None:
     work_in_background()
     time.sleep(2)  # the first frames come first
     compile_kernels()
+    gc.collect()
+    gc.freeze()  # the budget collects garbage after large work, and need not look through the libraries each time
 
 
 def needs_login(workspace: Workspace, listener: socket.socket) -> bool:
     """Only a server for this machine alone, with no accounts, goes without."""
-    loopback = ipaddress.ip_address(listener.getsockname()[0]).is_loopback
-    return not loopback or workspace.settings.behind_proxy or bool(workspace.accounts.users())
+    return not _is_loopback(listener) or workspace.settings.behind_proxy or bool(workspace.accounts.users())
+
+
+def _is_loopback(listener: socket.socket) -> bool:
+    return ipaddress.ip_address(listener.getsockname()[0]).is_loopback
 
 
 def start_server(workspace: Workspace, start: Source, listener: socket.socket) -> tuple[str, Callable[[], None]]:
-    """Returns the address, and the function that answers requests."""
+    """Returns the link that leads in, and the function that answers requests."""
     address, port = listener.getsockname()[:2]
-    app = create_app(workspace, start, needs_login(workspace, listener))
+    app = create_app(workspace, start, login := needs_login(workspace, listener))
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page load queues more files than there are threads
     server = create_server(
         app.server,
@@ -99,13 +107,14 @@ def start_server(workspace: Workspace, start: Source, listener: socket.socket) -
         clear_untrusted_proxy_headers=False,
     )
     name = (
-        socket.gethostname()
-        if ipaddress.ip_address(address).is_unspecified
-        else f"[{address}]"
-        if ":" in address
-        else address
+        "localhost" if ipaddress.ip_address(address).is_unspecified else f"[{address}]" if ":" in address else address
     )
-    return f"http://{name}:{port}{workspace.settings.prefix}/", server.run
+    url = _address(workspace.settings, name, port, login)
+    return url if login else f"{url}?token={workspace.accounts.owner_token}", server.run
+
+
+def _address(settings: Settings, name: str, port: int, login: bool = True) -> str:
+    return f"{settings.url if login and settings.url else f'http://{name}:{port}'}{settings.prefix}/"
 
 
 def listen(host: str, port: int | None) -> socket.socket:

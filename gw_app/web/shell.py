@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from dash import Dash, Input, Output, dcc, html
+from dash import Dash, Input, dcc, html
 from flask import request
 
-from gw_app.estimator.wording import counted
 from gw_app.lab.workspace import Source, Workspace
 from gw_app.web import compare_tab, data_tab, exports, guide, holes_tab, log_strip, sections_tab, start_tab, survey_tab
 from gw_app.web.explore import tab as explore_tab
@@ -26,26 +25,26 @@ def layout(start: Source, login: bool) -> html.Div:
     header = html.Header(
         [
             html.H1("Gaussian Windows"),
-            button("", "Open another data set", "dataset", id="dataset-name", data_tab="start"),
+            html.Button(
+                [html.Span(id="dataset-title"), html.Span(id="dataset-size", className="quiet")],
+                id="dataset-name",
+                title="Open another data set",
+                className="dataset",
+                **attributes(data_tab="start"),
+            ),
             html.Nav([html.Button(title, **attributes(data_tab=key)) for key, (title, _) in TABS.items()]),
             guide.welcome(),
             button(
                 "Export", "Rows, figures, the log, a report or a link", data_do="popover", aria_controls="export-menu"
             ),
             button("Help", "The tabs, shapes and words, and a tour", data_do="popover", aria_controls="help"),
-            *[html.A("Account", href="account")] * login,
+            html.A("Account", id="account", href="account") if login else None,
             button("◐", "Switch between light and dark", "icon", data_do="theme", aria_label="Light or dark"),
         ]
     )
     panels = [
         html.Section(tab.layout(), id=f"{key}-tab", className="screen", **attributes(aria_label=title))
         for key, (title, tab) in TABS.items()
-    ]
-    stores = [
-        dcc.Store("first-source", data=start.model_dump()),
-        dcc.Store("source"),  # the data set on show
-        dcc.Store("command"),  # an edit of the view, asked for by a Python callback
-        dcc.Store("message"),
     ]
     progress = html.Div(
         [
@@ -61,13 +60,13 @@ def layout(start: Source, login: bool) -> html.Div:
         [
             header,
             html.Main(panels),
-            log_strip.layout(login),
+            log_strip.layout(),
             exports.layout(),
             *guide.layout(),
             toast,
             html.Div(id="tooltip", role="tooltip"),
             progress,
-            *stores,
+            dcc.Store("first-source", data=start.model_dump()),
         ],
         id="app",
     )
@@ -84,14 +83,3 @@ def register(app: Dash, workspace: Workspace) -> None:
     log_strip.register(app, workspace)
     exports.register(app, workspace)
     app.clientside_callback(in_page("start"), Input("first-source", "data"))
-    app.clientside_callback(in_page("command"), Input("command", "data"), prevent_initial_call=True)
-    app.clientside_callback(in_page("message"), Input("message", "data"), prevent_initial_call=True)
-
-    @app.callback(Output("dataset-name", "children"), Input("source", "data"), prevent_initial_call=True)
-    def name_dataset(data: dict[str, Any]) -> list[html.Span]:
-        source = Source(**data)
-        explorer = workspace.explorer(source)
-        size = f"{counted(explorer.n_rows, 'row')} × {len(explorer.columns)}"
-        if left_out := explorer.whole.left_out:
-            size += f" · {left_out:,} left out"
-        return [html.Span(workspace.datasets.get(source.dataset).name + " ▾"), html.Span(size, className="quiet")]

@@ -68,14 +68,13 @@ def layout() -> list[Component]:
 def register(app: Dash, workspace: Workspace) -> None:
     stored_files.register(app, workspace)
 
-    @live_route(app, "start", StartState)
+    @live_route(app, workspace, "start", StartState)
     def frame(_: Source, state: StartState) -> dict[str, Any]:
-        for edit in state.edits:
-            stored_files.apply(edit, workspace)
+        questions = [stored_files.apply(edit, workspace) for edit in state.edits]
         cards = [_card(workspace, visit) for visit in workspace.visits.latest(MOST_RECENT)]
         return {
             "panels": {
-                "stored-files": stored_files.cards(workspace),
+                "stored-files": stored_files.cards(workspace, questions[-1] if questions else None),
                 "recent": [element("h2", "Recent work"), element("div", *cards, class_="cards")] * bool(cards),
             },
             "pictures": {f"sample-{key}": _thumbnail(key) for key in SAMPLES},
@@ -94,19 +93,27 @@ def register(app: Dash, workspace: Workspace) -> None:
 
 
 def _card(workspace: Workspace, visit: Visit) -> Element:
-    view, logged = View.model_validate(visit.view), workspace.log.entries(visit.dataset.id)
+    view, logged = View.model_validate(visit.view), workspace.log.entries(visit.dataset.id, 2)
+    names = [entry.name for entry in logged]
+    if more := workspace.log.count(visit.dataset.id) - len(logged):
+        names.append(f"{more:,} more")
     age = time.time() - visit.time
     when = next((f"{counted(age // length, unit)} ago" for unit, length in _SPANS if age >= length), "Just now")
-    return element(
+    title = element(
         "button",
-        element("strong", visit.dataset.name),
-        element("span", f"Logged: {listed([entry.name for entry in logged], 2)}" if logged else "Nothing logged"),
-        element("span", " · ".join([when, *map(str, view.source.recipe[-1:])])),
-        class_="card",
+        visit.dataset.name,
+        class_="spread",
         title="Return to where you left off",
         aria_label=f"Continue with {visit.dataset.name}",
         data_do="visit",
         data_value=view.model_dump_json(),
+    )
+    return element(
+        "div",
+        title,
+        element("span", f"Logged: {listed(names)}" if logged else "Nothing logged"),
+        element("span", " · ".join([when, *map(str, view.source.recipe[-1:])])),
+        class_="card",
     )
 
 

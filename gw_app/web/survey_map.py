@@ -14,6 +14,7 @@ from gw_app.estimator.plane import Plane, data_box
 from gw_app.estimator.rows import Rows
 from gw_app.estimator.wording import direction_name, figure
 from gw_app.explorer import Explorer
+from gw_app.needs import PICTURE
 from gw_app.structure.describe import feature_names
 from gw_app.structure.feature import Feature
 from gw_app.web.features import MEMBER_LEGEND, course_marks, member_colors
@@ -40,6 +41,7 @@ class Overview:
     @classmethod
     def of(cls, explorer: Explorer, features: list[Feature]) -> "Overview":
         rows = explorer.rows
+        PICTURE.state(rows.n, rows.p)
         drawn = [rows.lottery_draw(DRAWN_ROWS)]
         for feature in features:
             if feature.mass and feature.mass * DRAWN_ROWS < 20 and rows.n > DRAWN_ROWS:
@@ -65,7 +67,7 @@ class Overview:
         )
         others = others.loc[:, others.std() > 0].iloc[:, :MOST_OTHER_COLUMNS]
         return cls(
-            rows,
+            rows.like(np.empty((rows.p, 0))),  # it must not keep the table's rows alive
             features,
             positions,
             points,

@@ -8,7 +8,7 @@ from dash.development.base_component import Component
 from gw_app.estimator.wording import listed, percent
 from gw_app.frozen import Frozen
 from gw_app.lab.workspace import Source, Workspace
-from gw_app.structure.describe import feature_names
+from gw_app.structure.describe import describe_survey, feature_names
 from gw_app.structure.feature import Feature
 from gw_app.web import survey_map
 from gw_app.web.explore.follow import visiting
@@ -57,7 +57,7 @@ def layout() -> list[Component]:
 
 
 def register(app: Dash, workspace: Workspace) -> None:
-    @live_route(app, "survey", SurveyState)
+    @live_route(app, workspace, "survey", SurveyState)
     def frame(source: Source, state: SurveyState) -> dict[str, Any]:
         explorer = workspace.explorer(source)
         features = found_features(workspace, source, FeatureKey(origin="survey"))
@@ -65,10 +65,10 @@ def register(app: Dash, workspace: Workspace) -> None:
         selected = features[state.selected] if 0 <= state.selected < len(features) else None
         labels = sorted(explorer.labels, key=lambda name: name in explorer.columns)
         label = state.label if state.label in labels else next(iter(labels), None)
-        overview = workspace.result(source, "overview", lambda _: survey_map.Overview.of(explorer, features))
+        overview = workspace.result(source, ("overview", *features), lambda: survey_map.Overview.of(explorer, features))
         axes = list(enumerate(overview.titles))
         return {
-            "text": {"survey-account": explorer.describe()},
+            "text": {"survey-account": describe_survey(explorer.rows, features)},
             "panels": {
                 "survey-list": [
                     feature_button(f, names[f], features.index(f), f is selected, depth)
@@ -112,7 +112,7 @@ def _detail(
         ]
     explorer = workspace.explorer(source)
     view = visiting(
-        workspace.result(source, "opening", lambda _: opening_view(source, explorer)),
+        workspace.result(source, "opening", lambda: opening_view(source, explorer)),
         explorer,
         feature,
         FeatureKey(origin="survey"),
@@ -127,7 +127,7 @@ def _detail(
         visit_buttons(view.model_dump_json()),
     ]
     if label is not None and feature.membership is not None:
-        makeup = workspace.result(source, ("makeup", feature, label), lambda _: explorer.makeup(feature, label))
+        makeup = workspace.result(source, ("makeup", feature, label), lambda: explorer.makeup(feature, label))
         shown = makeup[makeup["rows"] >= 0.5].head(MOST_GROUPS_SHOWN)
         lines = (
             (group, f"{rows:,.0f}", percent(inside), percent(own)) for group, rows, inside, own in shown.itertuples()
@@ -156,7 +156,7 @@ def _check(
             ),
         ]
     explorer = workspace.explorer(source)
-    verdicts = workspace.result(source, ("check", label), lambda progress: explorer.check_clustering(label, progress))
+    verdicts = workspace.search(source, ("check", label), lambda progress: explorer.check_clustering(label, progress))
     return parts + [
         element("p", element("strong", group), f" · {summary}") for group, summary in verdicts["summary"].items()
     ]

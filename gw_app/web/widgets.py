@@ -1,10 +1,8 @@
 """Small pieces that the tabs share."""
 
-import time
 from typing import Any
 
-from dash import ClientsideFunction, ctx, html, set_props
-from dash.exceptions import PreventUpdate
+from dash import ClientsideFunction, html
 
 GLYPHS = {"peak": "●", "valley": "▽", "saddle": "⋈", "bar": "▬", "sheet": "▰", "hole": "○", "gap": "∥"}
 
@@ -31,18 +29,6 @@ def button(text: str, hint: str, className: str = "", **more: Any) -> html.Butto
 def canvas(id: str, description: str, **more: Any) -> html.Div:
     """A picture that assets/paint.js draws."""
     return html.Div(html.Canvas(id=id, role="img", **attributes(aria_label=description, **more)), className="picture")
-
-
-def clicked() -> Any:
-    """The id of the button that set off this callback. A list of buttons also sets it off on being drawn."""
-    if len(ctx.triggered) != 1 or not ctx.triggered[0]["value"]:
-        raise PreventUpdate
-    return ctx.triggered_id
-
-
-def command(name: str, value: Any = None, tab: str | None = None) -> None:
-    """From a callback, edit the Explore tab's view, and perhaps turn to a tab."""
-    set_props("command", {"data": {"edit": {"name": name, "value": value}, "tab": tab, "at": time.time()}})
 
 
 def cover() -> html.Div:

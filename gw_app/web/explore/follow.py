@@ -74,8 +74,8 @@ def check_result(workspace: Workspace, view: View) -> FineStructure | Stability 
         return None
     explorer, window = workspace.explorer(view.source), view.check.start.window()
     if view.check.kind == "fine":
-        return workspace.result(view.source, ("fine", window), lambda _: explorer.fine_structure(window))
-    return workspace.result(view.source, ("stability", window), lambda progress: explorer.stability(window, progress))
+        return workspace.result(view.source, ("fine", window), lambda: explorer.fine_structure(window))
+    return workspace.search(view.source, ("stability", window), lambda progress: explorer.stability(window, progress))
 
 
 def ride_position(view: View, feature: Feature | None) -> dict[str, Any]:

@@ -19,11 +19,12 @@ from gw_app.web.explore.edits import apply
 from gw_app.web.explore.planes import held_plane
 from gw_app.web.explore.scene import scene, strangest
 from gw_app.web.explore.view import STRAYS, View, opening_view
-from gw_app.web.live import Edit
+from gw_app.web.live import Edit, answered
 from gw_app.web.pictures import frame_response
 from gw_app.web.widgets import glyph
 
 HOVER_COLUMNS = 12
+MOST_MARKED = 100  # of the latest log entries; more would hide the rows, and slow every frame
 _DESTINATIONS = {
     "peak": "Go to the peak",
     "valley": "Go to the bottom",
@@ -51,52 +52,58 @@ def register(server: Flask, workspace: Workspace) -> None:
     @server.post("/api/explore")
     def explore_frame() -> Response:
         asked = FrameRequest.model_validate_json(request.data)
-        view = asked.view
-        for edit in asked.edits:
-            view = _edited(workspace, view, edit, asked.estimated)
-        if view is None:
-            raise InputError("Open a data set first.")
-        content = _paced(workspace, view, asked.pace)
-        if asked.view is None or asked.view.source != view.source:
-            content["panels"]["column-controls"] = window_panel.column_controls(workspace.explorer(view.source).rows)
-        return frame_response(content)
+        return answered(workspace, lambda: frame_response(_content(workspace, asked)))
 
     @server.post("/api/row")
     def row() -> dict[str, Any]:
         asked = RowRequest.model_validate_json(request.data)
-        explorer = workspace.explorer(asked.source)
-        if not 0 <= asked.row < explorer.rows.n:
-            raise InputError("There is no such row.")
-        position = int(explorer.held.table_positions(asked.row))
-        others = [name for name in explorer.table.columns if name not in explorer.columns]
-        others.sort(key=lambda name: name not in (explorer.id, explorer.label))
-        cells = {name: explorer.table[name].iloc[position] for name in [*others[:4], *explorer.columns][:HOVER_COLUMNS]}
-        lines = [f"{name}: {'–' if pd.isna(cell) else str(cell)[:60]}" for name, cell in cells.items()]
-        return {"lines": [f"Row {explorer.table.index[position] + 1:,}", *lines]}
+        return {"lines": answered(workspace, lambda: _row_lines(workspace.explorer(asked.source), asked.row))}
+
+
+def _content(workspace: Workspace, asked: FrameRequest) -> dict[str, Any]:
+    view = asked.view
+    for edit in asked.edits:
+        view = _edited(workspace, view, edit, asked.estimated)
+    if view is None:
+        raise InputError("Open a data set first.")
+    explorer = workspace.explorer(view.source)
+    view.verify(explorer)
+    estimate = asked.pace == "hurried" or (explorer.in_blocks and asked.pace != "exact")
+    content = frame(workspace, view, (estimate and explorer.thinned) or explorer)
+    if asked.view is None or asked.view.source != view.source:
+        size = f"{counted(explorer.n_rows, 'row')} × {len(explorer.columns)}"
+        content["panels"]["column-controls"] = window_panel.column_controls(explorer.rows)
+        content["text"] |= {
+            "dataset-title": f"{workspace.datasets.get(view.source.dataset).name} ▾",
+            "dataset-size": f"{size} · {explorer.whole.left_out:,} left out" if explorer.whole.left_out else size,
+        }
+    return content
+
+
+def _row_lines(explorer: Explorer, row: int) -> list[str]:
+    if not 0 <= row < explorer.rows.n:
+        raise InputError("There is no such row.")
+    position = int(explorer.held.table_positions(row))
+    others = [name for name in explorer.table.columns if name not in explorer.columns]
+    others.sort(key=lambda name: name not in (explorer.id, explorer.label))
+    cells = {name: explorer.table[name].iloc[position] for name in [*others[:4], *explorer.columns][:HOVER_COLUMNS]}
+    lines = [f"{name}: {'–' if pd.isna(cell) else str(cell)[:60]}" for name, cell in cells.items()]
+    return [f"Row {explorer.table.index[position] + 1:,}", *lines]
 
 
 def _edited(workspace: Workspace, view: View | None, edit: Edit, estimated: bool) -> View | None:
     if edit.name == "open":
         source = Source.model_validate(edit.value)
-        return opening_view(source, workspace.opened(source))
+        return opening_view(source, workspace.explorer(source))
     if edit.name == "show":
         return View.model_validate(edit.value)
     if view is None:
         return None
-    explorer = workspace.opened(view.source)
+    explorer = workspace.explorer(view.source)
     view.verify(explorer)
     if edit.name in follow.EDITS:
         return follow.apply(edit, view, workspace)
     return apply(edit, view, (estimated and explorer.thinned) or explorer)
-
-
-def _paced(workspace: Workspace, view: View, pace: str) -> dict[str, Any]:
-    explorer = workspace.opened(view.source)
-    view.verify(explorer)
-    if pace == "exact" and explorer.in_blocks:
-        key = ("frame", view.model_dump_json(), *(entry.name for entry in workspace.log.entries(view.source.dataset)))
-        return workspace.result(view.source, key, lambda _: frame(workspace, view, explorer))
-    return frame(workspace, view, ((pace == "hurried" or explorer.in_blocks) and explorer.thinned) or explorer)
 
 
 def frame(workspace: Workspace, view: View, explorer: Explorer) -> dict[str, Any]:
@@ -104,12 +111,14 @@ def frame(workspace: Workspace, view: View, explorer: Explorer) -> dict[str, Any
     feature, check = follow.feature_of(workspace, view), follow.check_result(workspace, view)
     recipe = view.source.model_dump(mode="json")["recipe"]
     logged = [
-        entry for entry in workspace.log.entries(view.source.dataset) if entry.view["source"].get("recipe") == recipe
+        entry
+        for entry in workspace.log.entries(view.source.dataset, MOST_MARKED)
+        if entry.view["source"].get("recipe") == recipe
     ]
     spots = check.spots if isinstance(check, FineStructure) else ()
     strays = None
     if view.color == STRAYS:
-        strays = workspace.result(view.source, "strays", lambda _: strangest(workspace.explorer(view.source)))
+        strays = workspace.result(view.source, "strays", lambda: strangest(workspace.explorer(view.source)))
     pictures, reading = scene(view, held, explorer, logged, feature, spots, strays), explorer.read(view.window())
     share = explorer.n_rows / explorer.rows.total
     return {

@@ -13,6 +13,7 @@ from gw_app.estimator.window import Window
 from gw_app.estimator.wording import counted
 from gw_app.explorer import Explorer
 from gw_app.lab.log import Entry
+from gw_app.needs import SCORES
 from gw_app.structure.feature import Feature
 from gw_app.structure.fine import Spot
 from gw_app.structure.strays import strangeness
@@ -104,6 +105,7 @@ def _colored(dots: Dots, view: View, explorer: Explorer, feature: Feature | None
 
 def strangest(explorer: Explorer) -> tuple[Ints, Floats]:
     """The positions and values of the 1% of rows in memory that lie furthest from all structure, strangest last."""
+    SCORES.state(explorer.rows.n, explorer.rows.p)
     scores = strangeness(explorer.study)(explorer.rows)
     count = int(np.clip(len(scores) // 100, 1, MOST_STRAYS))
     positions = np.argpartition(scores, -count)[-count:]

@@ -8,6 +8,7 @@ from gw_app.lab.workspace import Workspace
 from gw_app.web.explore import follow, frames, reading_panel, window_panel
 from gw_app.web.explore.view import View
 from gw_app.web.figures import graph_slot
+from gw_app.web.live import answered
 from gw_app.web.pictures import frame_response
 from gw_app.web.widgets import attributes, button, canvas
 
@@ -65,7 +66,7 @@ def layout() -> list[Component]:
             [
                 button("", "Move the window onto what it sees", "primary", id="go", data_edit="go"),
                 button("Look closer", "Center the window on what it sees, and narrow it", data_edit="closer"),
-                button("Log it", "Keep this view in the feature log", data_do="log"),
+                button("Log it", "Keep this view in the feature log", data_do="log", data_once=""),
             ],
             className="buttons",
         ),
@@ -103,6 +104,10 @@ def register(app: Dash, workspace: Workspace) -> None:
     @app.server.post("/api/details")
     def details() -> Response:
         view = View.model_validate_json(request.data)
-        explorer = workspace.explorer(view.source)
-        reading, feature = explorer.read(view.window()), follow.feature_of(workspace, view)
-        return frame_response(reading_panel.details(reading, feature, explorer.rows))
+
+        def work() -> Response:
+            explorer = workspace.explorer(view.source)
+            reading, feature = explorer.read(view.window()), follow.feature_of(workspace, view)
+            return frame_response(reading_panel.details(reading, feature, explorer.rows))
+
+        return answered(workspace, work)
