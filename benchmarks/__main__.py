@@ -18,6 +18,8 @@ PARTS = [
     "sections",
     "files",
     "server",
+    "memory",
+    "needs",
     "kills",
 ]
 

@@ -27,8 +27,8 @@ FULL_SAMPLE = 20_000  # rows; no sample that the work draws is much larger
 
 OPENING = Need("Opening this table", 2, 0.4, 22, 1)
 THINNING = Need("Following the mouse", 0, 0, 30, 1)
-LABELS = Need("Listing the groups", 0, 0, 24)
-SURVEY = Need("A survey of this table", 12, 1.8, 50, 2.8)
+LABELS = Need("Listing the groups", 0, 0, 30)
+SURVEY = Need("A survey of this table", 14, 1.8, 50, 3)
 FOLLOWING = Need("Following this shape", 24, 1.8, 20, 1)
 CLOSER_LOOK = Need("A closer look", 24, 0.2)
 CHECK = Need("Checking these groups", 28, 3, 16)

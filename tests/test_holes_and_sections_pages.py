@@ -21,7 +21,7 @@ def test_a_revealing_slice_opens_sweeps_and_goes_to_explore(app):
 
     app.open_sample("Simplex").press("Sections")
     central = behind()
-    app.press("Open slice 1")
+    app.press("Open slice 1.", exact=False)
     assert behind() != central
     frames = app.page.evaluate("frameCount")
     app.page.get_by_label("Sweep").first.click()
@@ -30,5 +30,5 @@ def test_a_revealing_slice_opens_sweeps_and_goes_to_explore(app):
     assert app.rest().press("All pairs").page.locator(".matrix canvas").count() == 20
     assert app.press("Classes").page.locator(".mode-classes canvas").count() == 8
     assert "negligible" in app.press("Components").text("#sections-tables")
-    app.press("Open slice 1").press("Visit in Explore")
+    app.press("Open slice 1.", exact=False).press("Visit in Explore")
     assert np.sum(np.array(app.dots()["opacity"]) > 0.5) > 15

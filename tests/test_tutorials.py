@@ -59,7 +59,7 @@ def test_the_engineer_checks_the_vehicle_classes(app, tmp_path):
     assert "opel · Part of its neighbor saab" in verdicts
     assert "bus · It is at least" in verdicts
     app.illustrate("vehicle-classes")
-    app.press("Sections").press("Open slice 1")
+    app.press("Sections").press("Open slice 1.", exact=False)
     app.illustrate("vehicle-slice")
     assert app.export("Slice as SVG", tmp_path).stat().st_size > 5000
     assert set(pd.read_csv(app.export("Picked rows as CSV", tmp_path))["Class"]) == {"bus"}

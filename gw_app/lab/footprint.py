@@ -12,6 +12,7 @@ import pyarrow as pa
 Buffer = tuple[int, int]  # its address and its size
 SHAREABLE = 2**16  # smaller buffers are counted for each value that holds them
 SAMPLED_OBJECTS = 200  # of an array of Python objects
+M_ARENA_MAX = -8  # from glibc's malloc.h
 _CONTAINERS = ("gw_app", "pandas", "builtins", "collections", "functools", "cachetools")
 
 
@@ -60,9 +61,20 @@ def _array_bytes(array: np.ndarray) -> int:
     return array.nbytes + array.size * sum(map(sys.getsizeof, some)) // len(some)
 
 
+def _glibc() -> ctypes.CDLL | None:
+    library = ctypes.CDLL(None) if sys.platform == "linux" else None
+    return library if hasattr(library, "malloc_trim") else None
+
+
+def share_one_heap() -> None:
+    """Call before any thread starts. Otherwise glibc gives each a heap, whose freed memory no other can use."""
+    if library := _glibc():
+        library.mallopt(M_ARENA_MAX, 1)
+
+
 def give_back() -> None:
-    """Allocators keep freed memory for later, each thread its own, which would count against no budget."""
+    """Allocators keep freed memory for later, where it would count against no budget."""
     gc.collect()
     pa.default_memory_pool().release_unused()
-    if sys.platform == "linux" and hasattr(library := ctypes.CDLL(None), "malloc_trim"):
+    if library := _glibc():
         library.malloc_trim(0)

@@ -91,7 +91,7 @@ def read_fcs(path: Path, notes: list[str]) -> pd.DataFrame:
         check_shape(head.event_count, head.channel_count)
         widths = {head.text.get(f"p{n + 1}b") for n in range(head.channel_count)}
         # FlowIO unpacks values of unequal widths into a Python list, and masks integers through three more copies.
-        stored = path.stat().st_size * (5 if head.data_type.lower() == "i" else 1)
+        stored = path.stat().st_size * (5 if head.data_type.lower() == "i" else 2)
         need_to_read(stored + head.event_count * (head.channel_count * (8 if len(widths) == 1 else 48) + 24))
         flow = FlowData(str(path))
         events, channels = flow.as_array(), list(flow.pnn_labels)

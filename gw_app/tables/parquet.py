@@ -1,7 +1,7 @@
 """Parquet files and folders, whole or a few row groups at a time."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from gw_app.tables.limits import check_shape, need_to_read
 PART_ROWS = 2**19  # small row groups are joined until they have this many, since each part is a task
 PROBED_GROUPS, PROBED_ROWS = 8, 256  # show how long a column's text is, which the file's metadata does not
 TEXT_ROWS = 2**15  # read between two looks at the memory
-READING_COPIES = 2.2  # of the numbers: Arrow's and pandas'. Text is not copied
+READING_COPIES = 2.5  # of the numbers: Arrow's and pandas'. Text is not copied
 _STORED_INDEX = re.compile("__index_level_0__|__null_dask_index__")
 
 
@@ -43,17 +43,22 @@ def _as_frame(arrow: Any, names: Sequence[str]) -> pd.DataFrame:
     )
 
 
-def _batches(fragment: Any, schema: Any, columns: list[str], rows: int) -> Iterator[Any]:
-    """Only one batch is in memory at a time, however large a row group is."""
-    streamed = dataset.ParquetFragmentScanOptions(use_buffered_stream=True, pre_buffer=False)
-    return fragment.to_batches(
-        schema=schema,
-        columns=columns,
-        batch_size=rows,
-        batch_readahead=0,
-        fragment_scan_options=streamed,
-        use_threads=False,
-    )
+def _batches(fragment: Any, groups: list[int] | None, schema: Any, rows: int) -> Iterator[Any]:
+    """One file's rows, in the columns and types of `schema`.
+
+    Only one batch is in memory at a time. Arrow's scanner would read on ahead, through a whole row group.
+    """
+    from_folders = dataset.get_partition_keys(fragment.partition_expression)
+    with pq.ParquetFile(fragment.path, buffer_size=2**20, pre_buffer=False) as file:
+        for batch in file.iter_batches(rows, groups, schema.names, use_threads=False):
+            present = dict(zip(batch.schema.names, batch.columns, strict=True))
+            columns = [
+                present[name].cast(kind)
+                if name in present
+                else pa.repeat(pa.scalar(from_folders.get(name), kind), len(batch))
+                for name, kind in zip(schema.names, schema.types, strict=True)
+            ]
+            yield pa.record_batch(columns, schema.names)
 
 
 def _is_text(kind: Any) -> bool:
@@ -68,14 +73,14 @@ class _RowGroups:
     groups: list[int]
     first_row: int
     schema: Any
-    stored_names: dict[str, str]
+    names: list[str]  # of the schema's columns, in the table
     block_rows: int
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
-        groups, first = self.fragment.subset(row_group_ids=self.groups), self.first_row
+        first = self.first_row
         with reading("Parquet"):
-            for batch in _batches(groups, self.schema, list(self.stored_names.values()), self.block_rows):
-                frame = _as_frame(pa.table(batch), list(self.stored_names))
+            for batch in _batches(self.fragment, self.groups, self.schema, self.block_rows):
+                frame = _as_frame(pa.table(batch), self.names)
                 yield frame.set_axis(pd.RangeIndex(first, first := first + len(frame)))
 
 
@@ -98,49 +103,45 @@ class ParquetStore:
         files = self._source.get_fragments() if columns else ()
         groups = [(file, group.id) for file in files for group in file.row_groups if group.num_rows]
         probes = [
-            next(
-                pq.ParquetFile(file.path, buffer_size=2**16, pre_buffer=False).iter_batches(
-                    PROBED_ROWS, [group], columns
-                )
-            )
+            next(_batches(file, [group], self._schema_of(columns), PROBED_ROWS))
             for file, group in groups[:: 1 + len(groups) // PROBED_GROUPS]
         ]
-        rows = max(1, sum(map(len, probes)))
-        return {
-            name: sum(probe[name].nbytes for probe in probes if name in probe.schema.names) / rows for name in columns
-        }
+        return {name: sum(probe[name].nbytes / len(probe) / len(probes) for probe in probes) for name in columns}
+
+    def _schema_of(self, stored: Iterable[str]) -> Any:
+        return pa.schema(self._source.schema.field(name).with_nullable(True).remove_metadata() for name in stored)
 
     def row_bytes(self, columns: Sequence[Any]) -> float:
         return sum(8 + self._text_bytes.get(self._stored_names[name], 0) for name in columns)
 
     def whole(self) -> pd.DataFrame:
         check_shape(self.n_rows, len(self.columns))
-        stored, schema = list(self._stored_names.values()), self._source.schema
+        stored = list(self._stored_names.values())
         numbers = [name for name in stored if name not in self._text_bytes]
         fixed = READING_COPIES * 8 * len(stored) * self.n_rows
         need_to_read(fixed + self.n_rows * sum(self._text_bytes.values()))
         with reading("Parquet"):
             arrow = self._source.to_table(numbers)
             if text := list(self._text_bytes):
-                batches, held = [], 0
+                batches, held, schema = [], 0, self._schema_of(text)
                 rows = min(TEXT_ROWS, 1 + int(BLOCK_BYTES / sum(8 + size for size in self._text_bytes.values())))
                 for fragment in self._source.get_fragments():
-                    for batch in _batches(fragment, schema, text, rows):
+                    for batch in _batches(fragment, None, schema, rows):
                         batches.append(batch)
                         need_to_read(fixed + (held := held + batch.nbytes))  # later text may be longer
-                words = pa.Table.from_batches(batches, pa.schema(map(schema.field, text)))
+                words = pa.Table.from_batches(batches, schema)
                 arrow = pa.table([(words if name in text else arrow)[name] for name in stored], stored)
             return _as_frame(arrow, self.columns)
 
     def parts(self, columns: Sequence[Any]) -> list[_RowGroups]:
-        names, first = {name: self._stored_names[name] for name in columns}, 0
+        schema, first = self._schema_of(self._stored_names[name] for name in columns), 0
         parts: list[_RowGroups] = []
         block_rows = 1 + int(BLOCK_BYTES / self.row_bytes(columns))
         with reading("Parquet"):
             for fragment in self._source.get_fragments():
                 for group in fragment.row_groups:
                     if group.id == 0 or first - parts[-1].first_row >= PART_ROWS:
-                        parts.append(_RowGroups(fragment, [], first, self._source.schema, names, block_rows))
+                        parts.append(_RowGroups(fragment, [], first, schema, list(columns), block_rows))
                     parts[-1].groups.append(group.id)
                     first += group.num_rows
         return parts

@@ -35,7 +35,7 @@ _FORMATS = [
     (rb"PAR1", _read_parquet, 0),
     (rb"\x93NUMPY", formats.read_numpy, NUMPY_BYTES),
     (rb"FCS\d\.\d", formats.read_fcs, 0),
-    (rb"SIMPLE  =", formats.read_fits, 4),
+    (rb"SIMPLE  =", formats.read_fits, 4.5),
     (rb"# %ECSV", formats.read_ecsv, 12),
     (rb"(?is)\s*<.{0,2000}?VOTABLE", formats.read_votable, 4),
     (rb"(?i)(?:\s|%[^\n]*\n)*+@relation", formats.read_arff, 8),

@@ -141,7 +141,9 @@ class PrincipalComponents(_Step):
         from sklearn.utils.extmath import randomized_svd
 
         chosen = select(table, None, [], most=None)
-        need(chosen.copied + len(table) * (16 * len(chosen.values) + 24 * self.count + 48), "The components")
+        p = len(chosen.values)
+        fitting = 8 * min(len(table), COMPONENT_ROWS) * (2 * p + 6 * min(p, self.count + 10))
+        need(chosen.copied + fitting + len(table) * (16 * p + 12 * min(p, self.count) + 16), "The components")
         points = np.column_stack(chosen.values)
         points -= points.mean(0)
         points /= points.std(0)

@@ -17,6 +17,7 @@ from waitress.server import create_server
 
 from gw_app.errors import InputError
 from gw_app.estimator.threads import work_in_background
+from gw_app.lab.footprint import share_one_heap
 from gw_app.lab.project import is_project, open_project
 from gw_app.lab.settings import Settings
 from gw_app.lab.workspace import Source, Workspace
@@ -35,6 +36,7 @@ FIRST_SAMPLE = Source(dataset="pollen")
 
 
 def serve(file: Path | None, host: str, port: int | None, open_browser: bool, scheduler: str | None) -> None:
+    share_one_heap()
     settings = Settings.from_environment()
     workspace, listener = Workspace(replace(settings, scheduler=scheduler or settings.scheduler)), listen(host, port)
     start, login = FIRST_SAMPLE, needs_login(workspace, listener)
@@ -59,6 +61,7 @@ def serve(file: Path | None, host: str, port: int | None, open_browser: bool, sc
 
 def lab_app() -> Flask:
     """The shared server, as a WSGI app. It must run in one process, with threads."""
+    share_one_heap()
     workspace = Workspace(Settings.from_environment())
     server: Flask = create_app(workspace, FIRST_SAMPLE, login=True).server
     _take_over_process(workspace, True, _address(workspace.settings, "localhost", USUAL_PORT))
