@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
+NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 15))'
 
 .PHONY: run test benchmark browser
 
@@ -20,7 +20,7 @@ benchmark: .venv/tools browser
 # A try that failed leaves no uv, so the next one starts afresh.
 $(BIN)/uv:
 	@$(PYTHON) $(NEW_ENOUGH) \
-	  || { echo "This needs Python 3.11 or later. Name one, as in: make run PYTHON=python3.12" >&2; exit 1; }
+	  || { echo "This needs Python 3.15 or later. Name one, as in: make run PYTHON=python3.15" >&2; exit 1; }
 	$(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet uv
 

@@ -8,13 +8,18 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from gw_app.errors import InputError
-
-if TYPE_CHECKING:
-    from gw_app.explorer import Explorer
-    from gw_app.structure.feature import Feature
+lazy from gw_app.explorer import Explorer
+lazy from gw_app.holes.find import describe_search
+lazy from gw_app.lab.backup import back_up, restore
+lazy from gw_app.lab.settings import Settings
+lazy from gw_app.lab.workspace import Workspace
+lazy from gw_app.structure.describe import feature_listing
+lazy from gw_app.structure.feature import Feature, as_records
+lazy from gw_app.tables.opening import open_table
+lazy from gw_app.web.report import report_page
+lazy from gw_app.web.server import serve
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -94,10 +99,7 @@ def _add_table_options(command: argparse.ArgumentParser) -> None:
     command.add_argument("--seed", type=int, default=0, help="for every random step (default: 0)")
 
 
-def _open(options: argparse.Namespace) -> "Explorer":
-    from gw_app.explorer import Explorer
-    from gw_app.tables.opening import open_table
-
+def _open(options: argparse.Namespace) -> Explorer:
     def chosen(names: Sequence[str]) -> list[str]:
         parts = ([given] if given in names else given.split(",") for given in options.columns)
         return [name for part in parts for name in part if name]
@@ -113,10 +115,7 @@ def _open(options: argparse.Namespace) -> "Explorer":
     return explorer
 
 
-def _print_features(explorer: "Explorer", features: list["Feature"], account: str, as_json: bool) -> None:
-    from gw_app.structure.describe import feature_listing
-    from gw_app.structure.feature import as_records
-
+def _print_features(explorer: Explorer, features: list[Feature], account: str, as_json: bool) -> None:
     print(
         json.dumps(as_records(features), allow_nan=False)
         if as_json
@@ -134,16 +133,12 @@ def _survey(options: argparse.Namespace) -> None:
 
 
 def _holes(options: argparse.Namespace) -> None:
-    from gw_app.holes.find import describe_search
-
     explorer = _open(options)
     holes = explorer.find_holes(alpha=options.alpha, n_w=options.n_w)
     _print_features(explorer, holes, describe_search(explorer.study, holes), options.json)
 
 
 def _report(options: argparse.Namespace) -> None:
-    from gw_app.web.report import report_page
-
     if options.output.resolve() == options.file.resolve():
         raise InputError("The report would overwrite the data. Choose another name with -o.")
     options.output.write_text(report_page(_open(options), options.file.name), "utf-8")
@@ -151,9 +146,6 @@ def _report(options: argparse.Namespace) -> None:
 
 
 def _backup(options: argparse.Namespace) -> None:
-    from gw_app.lab.backup import back_up
-    from gw_app.lab.settings import Settings
-
     uploads, faults = back_up(Settings.from_environment().home, options.file)
     print(f"Wrote {options.file}. Uploads in it: {uploads}.")
     for fault in faults:
@@ -161,18 +153,12 @@ def _backup(options: argparse.Namespace) -> None:
 
 
 def _restore(options: argparse.Namespace) -> None:
-    from gw_app.lab.backup import restore
-    from gw_app.lab.settings import Settings
-
     for fault in restore(options.file, home := Settings.from_environment().home):
         print(fault, file=sys.stderr)
     print(f"Restored into {home}. If the app is running, start it again.")
 
 
 def _reset(options: argparse.Namespace) -> None:
-    from gw_app.lab.settings import Settings
-    from gw_app.lab.workspace import Workspace
-
     accounts = Workspace(Settings.from_environment()).accounts
     found = [user for user in accounts.users() if user.name.casefold() == options.name.casefold() and not user.removed]
     if not found:
@@ -181,6 +167,4 @@ def _reset(options: argparse.Namespace) -> None:
 
 
 def _serve(options: argparse.Namespace) -> None:
-    from gw_app.web.server import serve
-
     serve(options.file, options.host, options.port, not options.no_browser, options.scheduler)

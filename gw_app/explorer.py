@@ -109,7 +109,7 @@ class Explorer:
         return self.whole is not self.held
 
     @cached_property
-    def thinned(self) -> "Explorer | None":
+    def thinned(self) -> Explorer | None:
         """A random sample of the rows, few enough for a window to follow the mouse. None if all of them are."""
         count = max(FEWEST_THINNED, int(FRAME_WORK / (self.rows.p * (self.rows.p + 25))))
         if self.rows.n < 3 * count and not self.in_blocks:
@@ -288,7 +288,7 @@ class Explorer:
         self._need(needs.SCORES)
         return self.whole.series(strangeness(self.study), "strangeness", self.id, lazy)
 
-    def compare(self, what: Window | Feature, other: "Explorer | Table") -> Comparison:
+    def compare(self, what: Window | Feature, other: Explorer | Table) -> Comparison:
         """The same window on these rows and on `other`'s. A feature's mass is counted by its members on each."""
         other = other if isinstance(other, Explorer) else Explorer(other, self.columns, seed=self.seed)
         if other.rows.names != self.rows.names:
@@ -303,7 +303,7 @@ class Explorer:
             )
         return Comparison.of(self.read(window), other.read(window), masses)
 
-    def only(self, group: Hashable, label: Hashable | None = None) -> "Explorer":
+    def only(self, group: Hashable, label: Hashable | None = None) -> Explorer:
         """One group's rows, in the same columns."""
         groups, name = self.groups(label), self.label if label is None else find_column(self.table, label)
         code = groups.code_of(group)

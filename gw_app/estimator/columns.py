@@ -26,7 +26,7 @@ class Column:
     piles: tuple[float, ...]  # limits at which rows pile up
 
     @classmethod
-    def describe(cls, name: str, sample: Floats, low: float, high: float) -> "Column":
+    def describe(cls, name: str, sample: Floats, low: float, high: float) -> Column:
         ordered = np.sort(sample)
         median, cut = float(ordered[len(ordered) // 2]), int(np.ceil(TAIL * len(ordered))) * (len(ordered) > 20)
         clipped = np.clip(ordered, ordered[cut], ordered[-1 - cut]) - median

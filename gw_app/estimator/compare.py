@@ -28,12 +28,12 @@ class Share:
     se: float
 
     @classmethod
-    def of_window(cls, reading: Reading) -> "Share":
+    def of_window(cls, reading: Reading) -> Share:
         n = reading.fit.sums.n_rows
         return cls(reading.weight_sum / n, reading.weight_sum / n * float(np.sqrt(max(0, 1 / reading.n_eff - 1 / n))))
 
     @classmethod
-    def of_members(cls, probabilities: Floats) -> "Share":
+    def of_members(cls, probabilities: Floats) -> Share:
         """With no members at all, the error is still that of one row."""
         return cls(
             float(probabilities.mean()),
@@ -59,7 +59,7 @@ class Comparison:
     stretch: Estimates | None = None  # the ratio of the windowed standard deviations
 
     @classmethod
-    def of(cls, first: Reading, second: Reading, masses: tuple[Share, Share] | None) -> "Comparison":
+    def of(cls, first: Reading, second: Reading, masses: tuple[Share, Share] | None) -> Comparison:
         masses = masses or (Share.of_window(first), Share.of_window(second))
         if any(
             r.kind == "empty" or r.n_eff < rows_needed(1) or not np.diag(r.covariance).min() > 0

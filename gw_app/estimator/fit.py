@@ -30,7 +30,7 @@ class LocalFit:
     log_height: float  # of the windowed density at its mean, as the window's axes see it
 
     @classmethod
-    def of(cls, rows: Rows, sums: WeightedSums, pinned: Flags | None = None) -> "LocalFit":
+    def of(cls, rows: Rows, sums: WeightedSums, pinned: Flags | None = None) -> LocalFit:
         """Columns that others determine are left out of the model, and so are `pinned` ones."""
         free, rebuild = rows.free, rows.rebuild
         if pinned is not None:

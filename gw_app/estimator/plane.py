@@ -102,7 +102,7 @@ class Binning:
         weights = np.exp(np.maximum(log_weights, sample.log_threshold))
         slab_rows = weights.sum() ** 2 / max(weights @ np.exp(log_weights), 1e-300)
         section, one_row = _smooth(bins[..., 0], plane, self._n_rows, slab_rows)
-        projection, _ = _smooth(bins[..., 1], plane, self._n_rows, bins[MARGIN:-MARGIN, MARGIN:-MARGIN, 1].sum())
+        projection, _ = _smooth(bins[..., 1], plane, self._n_rows, float(bins[MARGIN:-MARGIN, MARGIN:-MARGIN, 1].sum()))
         return PlaneView(sample.positions, plane.place(sample.points), weights, section, projection, one_row)
 
 
@@ -126,7 +126,7 @@ def _smooth(bins: Floats, plane: Plane, n_rows: int, rows_in_view: float) -> tup
     cells = np.arange(len(bins), dtype=float)
     blurs = []
     for margin in (bins.sum(0), bins.sum(1)):
-        shares = margin / max(margin.sum(), 1e-300)
+        shares = margin / max(float(margin.sum()), 1e-300)
         deviation = np.sqrt(shares @ (cells - shares @ cells) ** 2)
         blurs.append(np.clip(SMOOTHING * deviation * max(rows_in_view, 1) ** (-1 / 6), *BLUR_RANGE))
     across, up = (bells(cells[MARGIN:-MARGIN], cells, blur) for blur in blurs)

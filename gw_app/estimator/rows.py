@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from copy import copy
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -15,8 +15,6 @@ from gw_app.estimator.kernels import TILE
 from gw_app.estimator.threads import CORES, in_parallel, in_runs
 from gw_app.estimator.tiles import Columns, tiled, tiled_in_parts
 from gw_app.estimator.window import Window
-
-Result = TypeVar("Result")
 
 SUMMARY_ROWS = 20_000  # enough for a column's median and scale to 1%
 THREAD_VALUES = 100_000  # less work than this does not pay for waking a thread
@@ -43,7 +41,7 @@ class Rows:
         self.boxes = None if order is None else Boxes(tiled(corners.T), len(corners))
         lows, highs = corners[:, : self.p], corners[:, self.p :]
         self.low, self.high = lows.min(0), highs.max(0)
-        self.columns = tuple(map(Column.describe, names, self.typical.T, self.low, self.high))
+        self.columns = tuple(map(Column.describe, names, self.typical.T, self.low, self.high, strict=True))
         self.median = np.array([column.median for column in self.columns])
         self.scale = np.array([column.scale for column in self.columns])
         self.step = np.array([column.step for column in self.columns])
@@ -54,25 +52,25 @@ class Rows:
         self.free, rebuild = dependence(self.standardize(telling), np.spacing(np.abs(self.median)) / self.scale)
         self.rebuild = rebuild * self.scale[:, None] / self.scale[self.free]
 
-    def like(self, values: Columns, first: int = 0) -> "Rows":
+    def like(self, values: Columns, first: int = 0) -> Rows:
         """Other rows, measured by the columns of these."""
         other = copy(self)
         other.n, other.tiles, other.first, other.order, other.boxes = len(values[0]), tiled(values), first, None, None
         return other
 
-    def without_values(self) -> "Rows":
+    def without_values(self) -> Rows:
         """Only what is known of the columns, which is light enough to send to another machine."""
         bare = self.like(np.empty((self.p, 0)))
         bare.typical = self.typical[:0].copy()
         return bare
 
-    def in_blocks(self, n: int, low: Floats, high: Floats, fold: Callable[..., Any]) -> "Rows":
+    def in_blocks(self, n: int, low: Floats, high: Floats, fold: Callable[..., Any]) -> Rows:
         """The rows that these were sampled from, which only `fold` reaches."""
         whole = self.like(np.empty((self.p, 0)))
         whole.n, whole.total, whole.low, whole.high, whole._fold = n, n, low, high, fold
         return whole
 
-    def subset(self, positions: Ints) -> "Rows":
+    def subset(self, positions: Ints) -> Rows:
         part = self.like(np.empty((self.p, 0)))
         part.n = len(positions)
         part.tiles, corners = tiled_in_parts(part.n, self.p, lambda some: self.take(positions[some]).T)
@@ -80,7 +78,7 @@ class Rows:
             part.boxes = Boxes(tiled(corners.T), len(corners))
         return part
 
-    def fold(self, work: Callable[["Rows"], Result], merge: Callable[[list[Result]], Result]) -> Result:
+    def fold[Result](self, work: Callable[[Rows], Result], merge: Callable[[list[Result]], Result]) -> Result:
         """The merged results of `work` on each block. Rows in memory are one block."""
         return work(self) if self._fold is None else self._fold(work, merge)
 
@@ -129,7 +127,7 @@ class Rows:
         pull = strength**2 / (1 + strength**2) * (directions @ self.standardize(window.center))
         return self.median + self.scale * (pull @ directions)
 
-    def run(
+    def run[Result](
         self, work: Callable[..., Result], window: Window, anchor: Floats, which: Ints | None = None
     ) -> list[Result]:
         """One pass over these tiles, or all. On each thread, `work` gets every kernel's first arguments."""

@@ -34,13 +34,13 @@ class Sample:
     size: int
 
     @classmethod
-    def of(cls, rows: Rows, draws: Sequence[tuple[Floats, Ints]], size: int) -> "Sample":
+    def of(cls, rows: Rows, draws: Sequence[tuple[Floats, Ints]], size: int) -> Sample:
         keys, positions = (np.concatenate(part) for part in zip(*draws, strict=True))
         best = _best(keys, size)
         return cls(keys[best], positions[best], rows.take(positions[best] - rows.first), size)
 
     @classmethod
-    def merged(cls, parts: Sequence["Sample"]) -> "Sample":
+    def merged(cls, parts: Sequence[Sample]) -> Sample:
         keys, size = np.concatenate([part.keys for part in parts]), parts[0].size
         best = _best(keys, size)
         positions, columns = np.concatenate([s.positions for s in parts]), np.hstack([s.points.T for s in parts])

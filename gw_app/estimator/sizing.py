@@ -56,7 +56,7 @@ def window_holding(rows: Rows, center: Floats, n_eff: float, roughly: bool = Fal
     near = far = _guess(rows, center, n_eff)
     if roughly or not excess(near):
         return sized(near)
-    step = -1.3 * excess(near) / rows.free.sum()
+    step = -1.3 * excess(near) / int(rows.free.sum())
     while excess(far) * step < 0:
         if not LOG_SIZES[0] < far + step < LOG_SIZES[-1]:
             return sized(LOG_SIZES[0 if step < 0 else -1])

@@ -47,7 +47,7 @@ class PartialSums:
     sample: Sample
 
     @classmethod
-    def merged(cls, parts: Sequence["PartialSums"]) -> "PartialSums":
+    def merged(cls, parts: Sequence[PartialSums]) -> PartialSums:
         totals = _added([(part.nearest, part.products, part.squares) for part in parts])
         return cls(*totals, Sample.merged([part.sample for part in parts]))
 

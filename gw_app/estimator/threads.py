@@ -8,13 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from typing import TypeVar
 
 from numba import config
 from threadpoolctl import ThreadpoolController
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 BACKGROUND_NICENESS = 5
 DRAGGING = 0.1  # seconds after a frame in which background work keeps to one thread, as each competes for the GIL
@@ -41,7 +37,7 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)  # a child inherits no threads
 
 
-def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def in_parallel[Item, Result](work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Results in order. The caller takes over items that no thread has begun, so nesting cannot deadlock."""
     global _last_foreground
     if not hasattr(_thread, "background"):
@@ -58,7 +54,7 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[R
             future.cancel()
 
 
-def in_runs(work: Callable[[slice], Result], n: int, length: int) -> list[Result]:
+def in_runs[Result](work: Callable[[slice], Result], n: int, length: int) -> list[Result]:
     """`work` on each run of up to `length` of n items."""
     return in_parallel(work, [slice(start, min(start + length, n)) for start in range(0, n, length)])
 

@@ -20,7 +20,7 @@ RANK_LIMIT = 1e-14  # per column; eigenvalues below this are zero
 def numbers(values: ArrayLike, what: str) -> Floats:
     try:
         return np.array(values, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{what} must be made of numbers.") from None
 
 

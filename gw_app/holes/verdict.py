@@ -31,7 +31,7 @@ class Local:
     theta: Floats
 
     @classmethod
-    def of(cls, z: Floats, weights: Floats) -> "Local":
+    def of(cls, z: Floats, weights: Floats) -> Local:
         mean = weights @ z / weights.sum()
         theta, axes = np.linalg.eigh(((z - mean).T * weights) @ (z - mean) / weights.sum())
         theta = np.maximum(theta[::-1], 1e-12)

@@ -24,7 +24,7 @@ class Whitened:
     whiten: Floats  # points = (space's points - mean) @ whiten
 
     @classmethod
-    def of(cls, study: Study, positions: Ints) -> "Whitened":
+    def of(cls, study: Study, positions: Ints) -> Whitened:
         points = _jittered(study, study.rows.take(positions))
         spread = Local.of(np.clip(points, -TAME, TAME), np.ones(len(points)))
         return cls(study.rows, study.space, positions, spread.sphered(points), spread.mean, spread.sphere)

@@ -82,7 +82,7 @@ def restore(source: Path, home: Path) -> list[str]:
                 with zipfile.ZipFile(file) as archive:
                     members = [name for name in archive.namelist() if _UPLOAD.fullmatch(name)]
                     archive.extractall(scratch, [*members, STORE])
-            except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError):
+            except zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError:
                 raise InputError(f"{source} is damaged, or is not a backup. Nothing was restored.") from None
         with closing(Database(Path(scratch, STORE))) as saved, saved.transaction() as old:  # refuses a newer store
             for name in members:

@@ -11,7 +11,6 @@ import traceback
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from gw_app.errors import InputError
 from gw_app.lab.accounts import current_user
@@ -19,8 +18,6 @@ from gw_app.lab.cache import Cache, Kept, size_of
 from gw_app.lab.footprint import give_back
 from gw_app.memory import MB, current_account, in_bytes
 from gw_app.progress import Progress, silent
-
-Result = TypeVar("Result")
 
 SEARCHES_AT_ONCE = 2
 MOST_WAITING, MOST_PER_USER = 32, 6  # searches
@@ -38,7 +35,7 @@ class NotNow(BaseException):
 
 @dataclass(eq=False)
 class Lease:
-    budget: "Budget"
+    budget: Budget
     prompt: bool  # it may only use what is kept already
     progress: Progress = silent
     user: int = field(default_factory=lambda: current_user.get().id)
@@ -77,12 +74,12 @@ class Budget:
         with self._changed:
             return any(lease.lacks != "value" for lease in self._waiting)
 
-    def at_once(self, work: Callable[[], Result]) -> Result:
+    def at_once[Result](self, work: Callable[[], Result]) -> Result:
         """Runs work that needs only what is kept. Raises NotNow if it needs more."""
         with self._leased(Lease(self, prompt=True)):
             return work()
 
-    def run(self, work: Callable[[], Result], progress: Progress = silent) -> Result:
+    def run[Result](self, work: Callable[[], Result], progress: Progress = silent) -> Result:
         """Runs work to its end, in this thread. It may be started several times, so it must bear repeating."""
         lease = Lease(self, False, progress)
         while True:
@@ -93,7 +90,7 @@ class Budget:
                 pass
             self._wait(lease)
 
-    def kept(self, key: Hashable, make: Callable[[], Result], search: bool = False) -> Result:
+    def kept[Result](self, key: Hashable, make: Callable[[], Result], search: bool = False) -> Result:
         """The value under `key`, made if need be. It stays until the work that asked for it ends.
 
         Everyone gets the same value, so `key` must name all that it depends on. A `search` takes a turn.

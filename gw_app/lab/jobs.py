@@ -10,15 +10,13 @@ import traceback
 from collections.abc import Callable, Hashable
 from contextvars import copy_context
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from gw_app.errors import InputError
 from gw_app.estimator.threads import work_in_background
 from gw_app.lab.accounts import current_user
 from gw_app.lab.budget import Budget, NotNow
 from gw_app.progress import current_progress
-
-Result = TypeVar("Result")
 
 PATIENCE = 0.3  # seconds that a request waits before it reports progress instead
 MOST_PATIENT = 8  # requests that wait so at once: half of the server's threads
@@ -56,7 +54,7 @@ class Jobs:
         self._jobs: dict[tuple[int, Hashable], Job] = {}
         self._patient = threading.Semaphore(MOST_PATIENT)
 
-    def answer(self, request: Hashable, work: Callable[[], Result], patience: float = PATIENCE) -> Result:
+    def answer[Result](self, request: Hashable, work: Callable[[], Result], patience: float = PATIENCE) -> Result:
         """The result of `work`, which must bear repeating. Raises Pending until it is there.
 
         `request` tells this work from the user's other work.

@@ -66,7 +66,7 @@ def is_project(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             return MANIFEST in archive.namelist()
-    except (zipfile.BadZipFile, OSError):
+    except zipfile.BadZipFile, OSError:
         return False
 
 
@@ -87,7 +87,7 @@ def open_project(workspace: Workspace, path: Path) -> dict[str, Any]:
                     dataset_id = workspace.datasets.upload(manifest.name, stream).id
     except InputError:
         raise
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
+    except zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError:
         raise InputError("The project file is damaged.") from None
     workspace.log.merge(dataset_id, [entry.model_dump() for entry in manifest.log])
     return view_of(manifest.view, dataset_id)

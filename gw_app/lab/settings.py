@@ -25,11 +25,11 @@ class Settings:
     scheduler: str | None = None  # GW_SCHEDULER: a Dask cluster that reads Parquet too large for memory
 
     @classmethod
-    def from_environment(cls) -> "Settings":
+    def from_environment(cls) -> Settings:
         def gigabytes(name: str, default: int) -> int:
             try:
                 size = int(float(os.environ.get(name) or default / GB) * GB)
-            except (ValueError, OverflowError):
+            except ValueError, OverflowError:
                 size = 0
             if size <= 0:
                 raise InputError(f"{name} must be a number of gigabytes above zero.")

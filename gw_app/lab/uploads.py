@@ -13,7 +13,7 @@ FOLDER = "uploads"
 NAME_LENGTH = 24
 
 
-def _digest(uploader: int) -> "hashlib._Hash":
+def _digest(uploader: int) -> hashlib._Hash:
     return hashlib.sha256(f"{uploader} ".encode())
 
 

@@ -9,7 +9,7 @@ from pydantic import Field
 from gw_app.explorer import Explorer
 from gw_app.frozen import Frozen
 from gw_app.lab.accounts import Accounts
-from gw_app.lab.budget import Budget, Result
+from gw_app.lab.budget import Budget
 from gw_app.lab.database import STORE, Database
 from gw_app.lab.datasets import Datasets
 from gw_app.lab.jobs import Jobs
@@ -92,10 +92,10 @@ class Workspace:
         """Stands for the source's rows in a key. It changes when the file does."""
         return self.datasets.get(source.dataset).stamp, source
 
-    def result(self, source: Source, key: Hashable, work: Callable[[], Result]) -> Result:
+    def result[Result](self, source: Source, key: Hashable, work: Callable[[], Result]) -> Result:
         """Work on a table, done once for everyone. `key` must name all else that the result depends on."""
         return self.budget.kept((self.identity(source), key), work)
 
-    def search(self, source: Source, key: Hashable, work: Callable[[Progress], Result]) -> Result:
+    def search[Result](self, source: Source, key: Hashable, work: Callable[[Progress], Result]) -> Result:
         """As `result`, for work so long that it takes turns with other searches."""
         return self.budget.kept((self.identity(source), key), lambda: work(current_progress.get()), search=True)

@@ -29,7 +29,7 @@ class Basis:
     total_variance: float  # of all p components
 
     @classmethod
-    def of(cls, mean: Floats, scale: Floats, covariance: Floats) -> "Basis":
+    def of(cls, mean: Floats, scale: Floats, covariance: Floats) -> Basis:
         variances, axes = np.linalg.eigh(covariance)
         return cls(
             mean,
@@ -39,7 +39,7 @@ class Basis:
             float(np.trace(covariance)),
         )
 
-    def leading(self, count: int) -> "Basis":
+    def leading(self, count: int) -> Basis:
         """Up to `count` components, of those along which the rows vary at all."""
         count = min(count, int((self.variances > 1e-10 * self.variances[0]).sum()))
         return Basis(self.mean, self.scale, self.axes[:, :count], self.variances[:count], self.total_variance)

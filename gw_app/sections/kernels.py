@@ -20,7 +20,7 @@ def _softened(exponents: Floats) -> tuple[float, float]:
         for i in range(len(part)):
             below += part[i] < least
         if below:
-            least = part.min()
+            least = float(part.min())
     total = 0.0
     for i in range(len(exponents)):
         exponents[i] = decay(exponents[i] - least)

@@ -61,7 +61,7 @@ def find_bands(searches: Searches, search: Search) -> list[Band]:
         twins += [twin for twin in _bands(study, searched, half) if _holds(unseen, twin.crest)]
 
     def alike(band: Band, twin: Band) -> bool:
-        overlap = (band.members & twin.members).sum() / max(1, (band.members | twin.members).sum())
+        overlap = (band.members & twin.members).sum() / max(1, int((band.members | twin.members).sum()))
         return bool(twin.crest.dimension == band.crest.dimension and overlap > TWIN)
 
     return [replace(band, confirmed=any(alike(band, twin) for twin in twins)) for band in bands]
@@ -104,7 +104,7 @@ def _round_starts(study: Study, rows: Rows, search: Search, free: Flags) -> Iter
         for share in ROUND_SHARES:
             if not free[seed] or free.sum() < FEWEST_NEEDLES:
                 break
-            held = max(share * bells.weights[free].sum() * rows.n, ROUND_ROWS)
+            held = max(share * float(bells.weights[free].sum()) * rows.n, ROUND_ROWS)
             window = window_holding(rows, study.space.to_data(bells.centers[seed]), held)
             theta = fit_at(rows, window).theta
             if (k := running_dimension(theta)) and theta[k] < NEEDLE:

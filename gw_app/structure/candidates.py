@@ -81,7 +81,7 @@ class Candidate:
     core: Group
     bells: tuple[int, ...]  # the core's, and lesser ones that lean on it
     dip: float  # from its top to its pass
-    parts: list["Candidate"]
+    parts: list[Candidate]
     members: Flags
     stability: float  # its mean overlap with its twins in the two halves
     confirmed: bool = False
@@ -90,7 +90,7 @@ class Candidate:
     def mass(self) -> float:
         return float(self.search.mixture.bells.weights[list(self.bells)].sum())
 
-    def walk(self) -> Iterator["Candidate"]:
+    def walk(self) -> Iterator[Candidate]:
         yield self
         for part in self.parts:
             yield from part.walk()

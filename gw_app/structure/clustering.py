@@ -89,7 +89,7 @@ def _separation(own: Floats, other: Floats, floor: Floats) -> tuple[float, float
         difference = b.mean(0) - a.mean(0)
         direction = np.linalg.solve(pooled + np.diag(doubt**2 * np.diag(pooled) + floor), difference)
         for group, found in zip((own, other), places, strict=True):
-            found.append((group[1 - half :: 2] - a.mean(0)) @ direction / max(difference @ direction, 1e-300))
+            found.append((group[1 - half :: 2] - a.mean(0)) @ direction / max(float(difference @ direction), 1e-300))
     first, second = (np.concatenate(found) for found in places)
     line = np.linspace(np.median(first), np.median(second), 21)
     mixed = min(((first > at).mean() + (second <= at).mean()) / 2 for at in line)

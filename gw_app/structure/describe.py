@@ -97,7 +97,7 @@ def feature_listing(rows: Rows, features: Sequence[Feature]) -> str:
                 status,
                 names[feature.parent] if feature.parent else "",
                 mass,
-                *map(figure, feature.location, rows.scale / 30),
+                *map(figure, feature.location, rows.scale / 30, strict=True),
             ]
         )
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]

@@ -194,7 +194,7 @@ def refine(
     count, p = centers.shape
     likelihood = -np.inf
     for step in range(steps + 1):
-        rest = max(1 - weights.sum(), LEAST_REST)
+        rest = max(1 - float(weights.sum()), LEAST_REST)
         latest, sums, tallies = _expect(tiles, n, log_rest, rest, weights, centers, shapes, tails)
         latest += (total_rows - n) * math.log(rest)
         if step == steps or (step > 2 and abs(latest - likelihood) < tolerance):

@@ -44,7 +44,7 @@ class Feature:
     window: Window  # one that shows it
     confirmed: bool  # it held on rows that the search never saw
     summary: str  # in plain words
-    parent: "Feature | None" = None
+    parent: Feature | None = None
     mass: float | None = None  # share of all rows, background excluded
     dimension: int = 0  # directions in which it runs on; for a hole, those in which it is enclosed
     shape: Floats | None = None  # a peak's covariance; a hole is the ellipsoid with this matrix
@@ -55,7 +55,7 @@ class Feature:
     thickness: Floats | None = None  # per node, the cross-section's largest standard deviation
     density: Floats | None = None  # per node, the share of all rows per unit of length or area
     steps: Floats | None = None  # the centers that a climb passed through
-    joins: tuple["Feature", ...] = ()  # the peaks on either side of a saddle
+    joins: tuple[Feature, ...] = ()  # the peaks on either side of a saddle
     depth: float | None = None  # how many times denser than a saddle its lower peak is
     pile_up: tuple[str, ...] = ()  # columns at whose limit most of its rows lie
     rows_seen: int | None = None  # inside a hole

@@ -19,7 +19,7 @@ class Place:
     mass: float = 1.0  # of the feature that is to be tested there
 
     @classmethod
-    def anywhere(cls, rows: Rows) -> "Place":
+    def anywhere(cls, rows: Rows) -> Place:
         return cls(Window(rows.median, np.inf))
 
 

@@ -75,4 +75,4 @@ def _rounding_variance(values: Floats) -> float:
     counts = np.unique(values, return_counts=True)[1]
     tie_chance = counts @ (counts - 1) / max(1, len(values) * (len(values) - 1))
     step = 4.4 * tie_chance * np.minimum(np.abs(values), 5).mean()
-    return float(max((step / 2) ** 2, LEAST_VARIANCE))
+    return float(np.maximum((step / 2) ** 2, LEAST_VARIANCE))

@@ -25,7 +25,7 @@ class Study:
         self.space = Space(rows)
         self.prior = Prior.of(self.space.points(rows.typical), self.space.floor)
 
-    def of_part(self, positions: Ints) -> "Study":
+    def of_part(self, positions: Ints) -> Study:
         """Some of the rows on their own, in the columns that vary among them."""
         values = self.rows.take(positions)
         varying = np.flatnonzero(np.ptp(values, axis=0) > 0)

@@ -86,7 +86,7 @@ def _tested_on_the_rest(searches: Searches, rest: Rows, listed: list[_Listed]) -
         held = feature.confirmed and holds_band(near, item.crest.window, item.crest.interior, feature.dimension)
         return replace(item, feature=replace(feature, confirmed=held))
 
-    return list(map(tested, listed, rows_near(searches.rows, rest, places)))
+    return list(map(tested, listed, rows_near(searches.rows, rest, places), strict=True))
 
 
 def _band(study: Study, search: Search, band: Band) -> _Listed:
@@ -166,7 +166,7 @@ def _stands_on(peak: _Listed, band: Band) -> bool:
     assert peak.candidate is not None
     if (peak.members & band.members).sum() < peak.members.sum() / 2:
         return True
-    small = peak.members.sum() < band.members.sum() / 2
+    small = bool(peak.members.sum() < band.members.sum() / 2)
     return small and not peak.candidate.search.broad and band.has_bump_at(peak.feature.location)
 
 
@@ -180,7 +180,7 @@ def _adds_to(peak: _Listed, other: _Listed) -> bool:
     """Features nest or lie apart. One search's do so of themselves."""
     if peak.candidate and other.candidate and peak.candidate.search is other.candidate.search:
         return True
-    shared, sizes = (peak.members & other.members).sum(), (peak.members.sum(), other.members.sum())
+    shared, sizes = int((peak.members & other.members).sum()), (int(peak.members.sum()), int(other.members.sum()))
     same_top = peak.feature.window.squared_distance(other.feature.location) < SAME_TOP
     if (
         same_top

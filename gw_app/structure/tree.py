@@ -21,12 +21,12 @@ class Group:
     mass: float
     top_bell: int
     log_top: float
-    sides: tuple["Group", ...] = ()  # the two groups that it joins
+    sides: tuple[Group, ...] = ()  # the two groups that it joins
     log_pass: float = np.inf  # the density where they join
     pass_point: Floats | None = None
     link: tuple[int, ...] = ()  # the two bells between which the pass lies
 
-    def walk(self) -> Iterator["Group"]:
+    def walk(self) -> Iterator[Group]:
         yield self
         for side in self.sides:
             yield from side.walk()

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, Literal, NamedTuple, Protocol, TypeVar
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
@@ -18,8 +18,7 @@ from gw_app.tables.cluster import fold_on_dask, lazy_series
 from gw_app.tables.codes import Tally, code_attrs, extremes, find_codes, masked
 from gw_app.tables.limits import fits_in_memory, need_to_read
 
-Result = TypeVar("Result")
-Merge = Callable[[list[Result]], Result]
+type Merge[Result] = Callable[[list[Result]], Result]
 Step = Callable[[pd.DataFrame], pd.DataFrame]
 Which = Literal["all", "sample", "rest"]
 
@@ -96,7 +95,7 @@ class BlockTable:
         """Joining the parts copies them."""
         need_to_read(2 * share * self.n_rows * self.row_bytes + self._threads * BLOCK_COPIES * BLOCK_BYTES)
 
-    def fold(
+    def fold[Result](
         self,
         work: Callable[[Block], Result],
         merge: Merge[Result],
@@ -125,19 +124,19 @@ class BlockTable:
         """The results as a Dask Series, which nothing has computed yet."""
         return lazy_series(self._on_part(work, joined, "all"), self.store.parts(self.columns), example)
 
-    def keeping(self, step: Step) -> "BlockTable":
+    def keeping(self, step: Step) -> BlockTable:
         """With a step that drops rows, each on its own merits."""
         step(self.sample.iloc[:1])  # a mistake in it shows before any pass
         return replace(self, steps=(*self.steps, step))
 
-    def changing(self, step: Step) -> "BlockTable":
+    def changing(self, step: Step) -> BlockTable:
         """With a step that changes each row on its own."""
         return self._knowing(step(self.sample), steps=(*self.steps, step))
 
-    def noting(self, notes: list[str]) -> "BlockTable":
+    def noting(self, notes: list[str]) -> BlockTable:
         return self._knowing(self.sample, attrs=self.attrs | {"notes": notes})
 
-    def whole_if_it_fits(self) -> "pd.DataFrame | BlockTable":
+    def whole_if_it_fits(self) -> pd.DataFrame | BlockTable:
         if not fits_in_memory(self.n_rows, len(self.columns), self.row_bytes):
             return self
         self._need_to_gather(1)
@@ -145,14 +144,14 @@ class BlockTable:
         whole.attrs = self.attrs
         return whole
 
-    def _knowing(self, sample: pd.DataFrame, **changes: Any) -> "BlockTable":
+    def _knowing(self, sample: pd.DataFrame, **changes: Any) -> BlockTable:
         """A table with the same rows, which need not be counted or sampled again."""
         table, sample = replace(self, **changes), sample.copy(deep=False)
         sample.attrs = table.attrs
         vars(table).update(n_rows=self.n_rows, sample=sample)
         return table
 
-    def without_codes(self, decided: Mapping[str, bool]) -> "BlockTable":
+    def without_codes(self, decided: Mapping[str, bool]) -> BlockTable:
         """The first pass. It draws the sample, and keeps what a sample would miss: the first rows, and the extremes."""
         self._need_to_gather(self.share)
         drawn = partial(_drawn, share=self.share, keeps_order=self.store.keeps_order)
@@ -173,7 +172,9 @@ class BlockTable:
         attrs = self.attrs | code_attrs(codes, self.attrs.get("notes", []))
         return self._knowing(masked(sample, codes), attrs=attrs, head=head)
 
-    def _on_part(self, work: Callable[[Block], Result], merge: Merge[Result], rows: Which) -> Callable[..., Result]:
+    def _on_part[Result](
+        self, work: Callable[[Block], Result], merge: Merge[Result], rows: Which
+    ) -> Callable[..., Result]:
         """A function that holds nothing of this table, and so is light to send."""
         steps: tuple[Step, ...] = (partial(masked, codes=self.attrs.get("codes", [])), *self.steps)
         drawn = None if rows == "all" else partial(_drawn, share=self.share, keeps_order=self.store.keeps_order)
@@ -198,7 +199,7 @@ def _drawn(frame: pd.DataFrame, first: int, share: float, keeps_order: bool) -> 
     return drawn
 
 
-def _merged(results: Iterator[Result], merge: Merge[Result]) -> Result:
+def _merged[Result](results: Iterator[Result], merge: Merge[Result]) -> Result:
     """In a tree, as they come: few wait at a time, and none is copied more than a few times."""
     levels: list[list[Result]] = [[] for _ in range(12)]
     for result in results:

@@ -6,13 +6,11 @@ import threading
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from gw_app.errors import InputError
 from gw_app.progress import Progress
 from gw_app.tables.selection import refuse_duplicates
-
-Result = TypeVar("Result")
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 30  # that a pass waits for a cluster with no workers
@@ -54,7 +52,7 @@ class Scheduler:
             # A client that fails to connect holds up the program's exit.
             socket.create_connection(get_address_host_port(self._address), CONNECT_SECONDS).close()
             return Client(self._address, timeout=CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise InputError(f"No Dask scheduler answers at {self._address}.") from None
 
 
@@ -82,7 +80,7 @@ def _tasks(work: Callable[[int, Any], Any], parts: Sequence[Any]) -> list[Any]:
     ]
 
 
-def fold_on_dask(
+def fold_on_dask[Result](
     work: Callable[[int, Any], Result],
     merge: Callable[[list[Result]], Result],
     parts: Sequence[Any],
@@ -101,7 +99,7 @@ def fold_on_dask(
     client = client.client() if isinstance(client, Scheduler) else client
     try:
         client.wait_for_workers(1, WORKER_SECONDS)
-    except (TimeoutError, OSError):
+    except TimeoutError, OSError:
         raise InputError("The Dask cluster has no workers, or does not answer.") from None
     outcome = client.compute(level[0])
     try:

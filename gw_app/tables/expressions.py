@@ -98,9 +98,9 @@ def evaluate(expression: str, table: pd.DataFrame) -> pd.Series:
             return pd.Series(value(ast.parse("".join(parts).strip(), mode="eval").body), table.index)
     except InputError:
         raise
-    except (SyntaxError, RecursionError, MemoryError):
+    except SyntaxError, RecursionError, MemoryError:
         raise InputError("That expression cannot be read. Put a name with spaces or signs between backticks.") from None
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise InputError("That expression compares text with numbers, or holds a number that is too large.") from None
 
 

@@ -27,7 +27,7 @@ def reading(kind: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         package = {"python_calamine": "python-calamine"}.get(str(error.name), str(error.name).partition(".")[0])
         raise InputError(f"Reading {kind} needs {package}. Install it with: pip install {package}") from None
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:
         raise InputError(f"The file looks like {kind}, but cannot be read: {str(error)[:200]}") from None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,6 @@ from gw_app.memory import memory_limit
 from gw_app.tables.blocks import Block, BlockTable, Merge, Which, joined
 from gw_app.tables.selection import LARGEST, complete_rows, gap_notes
 
-Result = TypeVar("Result")
 Score = Callable[[Rows], Floats]
 
 SERIES_BYTES = 16  # per row, while a Series is joined from its blocks
@@ -31,10 +30,10 @@ class InUse:
     def left_out(self) -> int:
         return len(self.table) - self.rows.n
 
-    def fold(self, work: Callable[["InUse"], Result], merge: Merge[Result]) -> Result:
+    def fold[Result](self, work: Callable[[InUse], Result], merge: Merge[Result]) -> Result:
         return work(self)
 
-    def subset(self, some: Ints) -> "InUse":
+    def subset(self, some: Ints) -> InUse:
         return InUse(self.table, self.rows.subset(some), self.table_positions(some))
 
     def table_positions(self, some: Any) -> Any:
@@ -83,7 +82,7 @@ class BlocksInUse:
         self.rows = sample.in_blocks(n, low, high, self._passes("all"))
         self.rest = sample.in_blocks(n - sample.n, low, high, self._passes("rest")) if n > sample.n else None
 
-    def _opened(self, work: Callable[[InUse], Result]) -> Callable[[Block], Result]:
+    def _opened[Result](self, work: Callable[[InUse], Result]) -> Callable[[Block], Result]:
         bare, columns = self._bare, self._columns  # the function may travel, and must not take the sample along
 
         def on_block(block: Block) -> Result:
@@ -93,12 +92,12 @@ class BlocksInUse:
         return on_block
 
     def _passes(self, rows: Which) -> Callable[..., Any]:
-        def fold(work: Callable[[Rows], Result], merge: Merge[Result]) -> Result:
+        def fold[Result](work: Callable[[Rows], Result], merge: Merge[Result]) -> Result:
             return self.table.fold(self._opened(lambda part: work(part.rows)), merge, self._columns, rows)
 
         return fold
 
-    def fold(self, work: Callable[[InUse], Result], merge: Merge[Result]) -> Result:
+    def fold[Result](self, work: Callable[[InUse], Result], merge: Merge[Result]) -> Result:
         return self.table.fold(self._opened(work), merge)
 
     def series(self, score: Score, name: str, id: Hashable | None, lazy: bool = False) -> Any:

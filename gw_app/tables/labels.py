@@ -23,7 +23,7 @@ class Groups:
     codes: Ints  # per row, a position in `names`
 
     @classmethod
-    def of(cls, column: pd.Series, positions: Ints | None) -> "Groups":
+    def of(cls, column: pd.Series, positions: Ints | None) -> Groups:
         """Of the rows at these positions, or of all."""
         codes, values = pd.factorize(column, sort=True)
         names = [*map(_name, values), UNLABELLED]

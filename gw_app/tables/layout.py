@@ -27,7 +27,7 @@ class Layout:
     start: int  # the first row of data
 
     @classmethod
-    def of(cls, rows: Sequence[Row], header: int | None = None) -> "Layout":
+    def of(cls, rows: Sequence[Row], header: int | None = None) -> Layout:
         """`header` is a row's position, or -1 for none; by default it is found."""
         filled = [n for n, row in enumerate(rows) if any(row)]
         plain = [n for n in filled if not COMMENT.match(rows[n][0])] or filled

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -15,9 +15,10 @@ from gw_app.tables.codes import without_codes
 from gw_app.tables.limits import fits_in_memory
 from gw_app.tables.readers import is_parquet, read_table
 from gw_app.tables.selection import find_column
+lazy from gw_app.tables.parquet import ParquetStore
 
-Table: TypeAlias = pd.DataFrame | BlockTable | ArrayLike | os.PathLike[str]
-Needed = Callable[[Sequence[Any]], Sequence[Hashable]]
+type Table = pd.DataFrame | BlockTable | ArrayLike | os.PathLike[str]
+type Needed = Callable[[Sequence[Any]], Sequence[Hashable]]
 
 
 def open_table(
@@ -29,8 +30,6 @@ def open_table(
     columns, the ones to read.
     """
     if is_parquet(Path(path)):
-        from gw_app.tables.parquet import ParquetStore
-
         store = ParquetStore(Path(path), notes := list[str]())
         if not fits_in_memory(store.n_rows, len(store.columns), store.row_bytes(store.columns)):
             table = BlockTable(store, _among(store, needed), client is not None, client, {"notes": notes})
@@ -48,7 +47,7 @@ def as_table(table: Table, needed: Needed = list) -> pd.DataFrame | BlockTable:
     try:
         # Later edits to the caller's frame do not reach a shallow copy.
         frame = table.copy(deep=False) if isinstance(table, pd.DataFrame) else pd.DataFrame(table, copy=False)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("The table must be a DataFrame, a 2-D array or the path of a file.") from None
     return frame if "codes" in frame.attrs or frame.columns.has_duplicates else without_codes(frame, {})
 

@@ -21,11 +21,10 @@ from gw_app.tables.delimited import read_delimited
 from gw_app.tables.layout import distinct_names
 from gw_app.tables.limits import check_shape, check_size, need_to_read
 from gw_app.tables.workbooks import write_sheet_as_text
+lazy from gw_app.tables.parquet import ParquetStore  # Arrow's data sets are slow to import
 
 
 def _read_parquet(path: Path, notes: list[str]) -> pd.DataFrame:
-    from gw_app.tables.parquet import ParquetStore  # Arrow's data sets are slow to import
-
     return ParquetStore(path, notes).whole()
 
 
@@ -125,6 +124,6 @@ def _unzipped(path: Path, target: Path) -> Path:
             while chunk := packed.read(2**24):
                 plain.write(chunk)
                 check_size(plain.tell())
-    except (EOFError, zlib.error, gzip.BadGzipFile):
+    except EOFError, zlib.error, gzip.BadGzipFile:
         raise InputError("The compressed file is damaged or cut short.") from None
     return target

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+lazy from sklearn.utils.extmath import randomized_svd
 
 from gw_app.arrays import Floats
 from gw_app.errors import InputError
@@ -138,8 +139,6 @@ class PrincipalComponents(_Step):
 
     def apply(self, table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         """They replace the columns that they are made of, each standardized first."""
-        from sklearn.utils.extmath import randomized_svd
-
         chosen = select(table, None, [], most=None)
         p = len(chosen.values)
         fitting = 8 * min(len(table), COMPONENT_ROWS) * (2 * p + 6 * min(p, self.count + 10))

@@ -147,7 +147,7 @@ def _result(found: Comparison, sides: Sides) -> list[Element]:
     )
     parts = [element("p", found.summary), rows_table(["side", "share of its rows", "reads as"], lines)]
     if found.shift is not None and found.stretch is not None:
-        shifts, stretches = map(with_error, *found.shift), map(with_error, *found.stretch)
+        shifts, stretches = map(with_error, *found.shift, strict=True), map(with_error, *found.stretch, strict=True)
         parts.append(
             rows_table(["column", "shift", "spread ×"], zip(found.readings[0].columns, shifts, stretches, strict=True))
         )

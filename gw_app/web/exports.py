@@ -162,7 +162,7 @@ def _rows(workspace: Workspace, view: View, which: str, among: tuple[str, str] |
         rows = table.assign(**dict(zip(names, added, strict=True)))
         rows.insert(0, number, table.index + 1)
         if before_copying:
-            before_copying({"picked": (added[-1] > least).sum(), "strays": strays, "rows": len(rows)}[which])
+            before_copying({"picked": int((added[-1] > least).sum()), "strays": strays, "rows": len(rows)}[which])
         rows = rows[added[-1] > least] if which == "picked" else rows
         return merged([rows_of_group(rows, *among) if among else rows])
 

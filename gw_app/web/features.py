@@ -28,7 +28,7 @@ class Start(Frozen):
     root: list[list[float]]
 
     @classmethod
-    def of(cls, window: Window) -> "Start":
+    def of(cls, window: Window) -> Start:
         return cls(center=window.center.tolist(), root=window.root.tolist())
 
     def window(self) -> Window:
@@ -48,7 +48,7 @@ class FeatureKey(Frozen):
     location: list[float] = []  # noqa: RUF012
     mass: float | None = None
 
-    def naming(self, feature: Feature) -> "FeatureKey":
+    def naming(self, feature: Feature) -> FeatureKey:
         return self.but(kind=feature.kind, location=feature.location.tolist(), mass=feature.mass)
 
 
@@ -110,7 +110,7 @@ def feature_heading(feature: Feature, name: str) -> Element:
 
 
 def location_table(rows: Rows, feature: Feature) -> Element:
-    columns = [rows.names, map(figure, feature.location, rows.scale / 100)]
+    columns = [rows.names, map(figure, feature.location, rows.scale / 100, strict=True)]
     if feature.shape is not None:
         columns.append(map(figure, np.sqrt(np.diag(feature.shape))))
     return rows_table(

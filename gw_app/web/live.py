@@ -7,7 +7,7 @@ built by assets/0-live.js and read back as edits. Text always becomes a text nod
 
 import json
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlencode
 
 from dash import Dash
@@ -22,10 +22,6 @@ from gw_app.web.pictures import frame_response
 Element = tuple[str, dict[str, Any], list[Any]]
 
 
-Result = TypeVar("Result")
-State = TypeVar("State", bound=Frozen)
-
-
 class Edit(Frozen):
     """What one control, button or gesture asks for."""
 
@@ -34,7 +30,7 @@ class Edit(Frozen):
     value: Any = None
 
 
-def element(tag: str, *children: "Element | str", **attributes: Any) -> Element:
+def element(tag: str, *children: Element | str, **attributes: Any) -> Element:
     return tag, {name.strip("_").replace("_", "-"): value for name, value in attributes.items()}, list(children)
 
 
@@ -112,12 +108,12 @@ def rows_table(names: Sequence[str], rows: Iterable[Sequence[str]]) -> Element:
     return element("div", element("table", head, body), class_="table", tabindex=0)
 
 
-def answered(workspace: Workspace, work: Callable[[], Result]) -> Result:
+def answered[Result](workspace: Workspace, work: Callable[[], Result]) -> Result:
     """The answer to the present request, for work that touches a table. Until it is there, the reply is a 202."""
     return workspace.jobs.answer((request.full_path, request.get_data()), work)
 
 
-def live_route(
+def live_route[State: Frozen](
     app: Dash, workspace: Workspace, tab: str, model: type[State]
 ) -> Callable[[Callable[[Source, State], dict[str, Any]]], None]:
     """Serve a tab's frames. Each edit sets the field of its name in the tab's state, which lives in the page."""

@@ -31,7 +31,7 @@ class Scale:
     ticks: list[tuple[float, str]]
 
     @classmethod
-    def between(cls, title: str, first: float, last: float, count: int = 6, offset: float = 0.0) -> "Scale":
+    def between(cls, title: str, first: float, last: float, count: int = 6, offset: float = 0.0) -> Scale:
         """Round ticks for values that run from offset + first to offset + last."""
         rough = abs(last - first) / count
         power = 10 ** np.floor(np.log10(rough))
@@ -41,7 +41,7 @@ class Scale:
         return cls(title, [(float(at), figure(v, step)) for at, v in zip(places, values, strict=True) if 0 <= at <= 1])
 
     @classmethod
-    def along(cls, plane: Plane, k: int, title: str, columns: Sequence[str], count: int = 7) -> "Scale":
+    def along(cls, plane: Plane, k: int, title: str, columns: Sequence[str], count: int = 7) -> Scale:
         """One of a plane's axes. A column's axis shows the data's own values."""
         if not plane.coordinates[k].any():  # the second axis of a table with one column
             return cls(title, [])
@@ -75,7 +75,7 @@ class Heat:
     bar: Scale | None
 
     @classmethod
-    def of(cls, values: Floats, top: float, title: str | None) -> "Heat":
+    def of(cls, values: Floats, top: float, title: str | None) -> Heat:
         """Colors go by the square root of density, which keeps faint structure visible."""
         top = max(top, 1e-300)
         ticks = [(0.0, "0"), (0.5, figure(top / 4, top / 40)), (1.0, figure(top, top / 10))]
@@ -103,13 +103,8 @@ def ellipse(center: Floats, covariance: Floats, radius: float, style: Style) -> 
 
 def solid_weight(seen: PlaneView, least: float) -> float:
     """The weight that is drawn solid. `least` keeps far rows faint when no row is near."""
-    return float(
-        max(
-            np.sort(seen.weights)[-max(SOLID_ROWS, int(SOLID_SHARE * min(seen.slice.rows, 1000))) :].min(initial=1),
-            least,
-            1e-300,
-        )
-    )
+    solid = max(SOLID_ROWS, int(SOLID_SHARE * min(seen.slice.rows, 1000)))
+    return max(float(np.sort(seen.weights)[-solid:].min(initial=1)), least, 1e-300)
 
 
 def faded_dots(seen: PlaneView, least: float, one_column: bool) -> Dots:

@@ -35,7 +35,7 @@ class StepForm(Frozen):
     every: str = "3"
     count: str = "10"
 
-    def _filled(self, table: pd.DataFrame) -> "StepForm":
+    def _filled(self, table: pd.DataFrame) -> StepForm:
         columns, times = ([key for key, _ in options] for options in (_columns(self.kind, table), _times(table)))
         return self.but(
             column=self.column if self.column in columns else next(iter(columns), ""),

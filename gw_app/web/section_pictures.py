@@ -18,7 +18,7 @@ WAYS: dict[Way, str] = {"class": "each class's own", "pooled": "pooled within cl
 
 
 def _heatmap(density: Density, x: int, y: int, grid: Grid, title: str, least: float, small: bool) -> Picture:
-    heat = Heat.of(grid.values, max(grid.values.max(), least), None if small else "density")
+    heat = Heat.of(grid.values, max(float(grid.values.max()), least), None if small else "density")
     if small:
         return Picture(title=title, heat=heat)
     across, up = (Scale.between(f"PC {k + 1}", -density.reach[k], density.reach[k]) for k in (x, y))

@@ -39,7 +39,7 @@ class Overview:
     others: Floats  # (rows drawn, other columns)
 
     @classmethod
-    def of(cls, explorer: Explorer, features: list[Feature]) -> "Overview":
+    def of(cls, explorer: Explorer, features: list[Feature]) -> Overview:
         rows = explorer.rows
         PICTURE.state(rows.n, rows.p)
         drawn = [rows.lottery_draw(DRAWN_ROWS)]
@@ -145,7 +145,7 @@ def _parting_axes(rows: Rows, points: Floats, members: list[Floats]) -> Floats:
     total = z.T @ z / len(z)
     between = 0.01 * total @ total / np.trace(total)
     for member in members:
-        center = member @ z / max(member.sum(), 1e-9)
+        center = member @ z / max(float(member.sum()), 1e-9)
         between += member.mean() * np.outer(center, center)
     axes = scipy.linalg.eigh(between, total + 0.5 * np.eye(rows.p))[1][:, :-3:-1]
     return (axes * leading_signs(axes) / np.linalg.norm(axes, axis=0)).T

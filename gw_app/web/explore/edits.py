@@ -1,7 +1,6 @@
 """What each control, button and gesture does to the view."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 
@@ -13,8 +12,6 @@ from gw_app.web.explore.controls import STEPS, center_range, fade_at, overall_si
 from gw_app.web.explore.planes import as_plane, held_plane
 from gw_app.web.explore.view import WIDTH_RANGE, View
 from gw_app.web.live import Edit, typed_number
-
-Item = TypeVar("Item")
 
 CLOSER = 0.6  # "look closer" narrows the window by this factor
 STEP = 0.5  # window widths
@@ -113,7 +110,7 @@ def _change_picture(edit: Edit, view: View, explorer: Explorer) -> View:
     raise InputError(f"There is no control named {edit.name!r}.")
 
 
-def _replaced(items: Sequence[Item], index: int, item: Item) -> list[Item]:
+def _replaced[Item](items: Sequence[Item], index: int, item: Item) -> list[Item]:
     changed = list(items)
     changed[index] = item
     return changed

@@ -157,12 +157,12 @@ def _paper_numbers(reading: Reading) -> list[Element]:
         totals.append(("ĉ, its mass with background", with_error(reading.bell.mass, reading.bell.mass_se)))
     per_column: dict[str, Iterable[str]] = {
         "column": reading.columns,
-        "x̄_w": map(figure, reading.mean, np.sqrt(np.abs(np.diag(reading.covariance))) / 30),
-        "r̂": map(with_error, reading.gradient, reading.gradient_se),
+        "x̄_w": map(figure, reading.mean, np.sqrt(np.abs(np.diag(reading.covariance))) / 30, strict=True),
+        "r̂": map(with_error, reading.gradient, reading.gradient_se, strict=True),
     }
     if reading.location is not None and reading.location_se is not None:
         per_column["nearest point" if reading.dimension else "μ̂"] = map(
-            with_error, reading.location, reading.location_se
+            with_error, reading.location, reading.location_se, strict=True
         )
     axes = [(str(j + 1), with_error(a.curvature, a.curvature_se), figure(a.scale)) for j, a in enumerate(reading.axes)]
     parts: list[Element] = [

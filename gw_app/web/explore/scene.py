@@ -61,7 +61,7 @@ def scene(
     def heatmap(title: str, grid: Grid, least: float) -> Picture:
         if rows.p == 1:
             return _density_curve(grid, small_x, title)
-        heat = Heat.of(grid.values, max(grid.values.max(), least), "density")
+        heat = Heat.of(grid.values, max(float(grid.values.max()), least), "density")
         return Picture(small_x, small_y, title, heat=heat, marks=rings[:1])
 
     x, y = scales(7, held.titles)

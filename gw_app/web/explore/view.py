@@ -34,7 +34,7 @@ class Held(Frozen):
     lasting: bool = False  # held by a zoom; otherwise only for as long as the user works in the plot
 
     @classmethod
-    def of(cls, plane: Plane, titles: tuple[str, str], origin: Floats) -> "Held":
+    def of(cls, plane: Plane, titles: tuple[str, str], origin: Floats) -> Held:
         """Another tab's plane, measured from Explore's origin."""
         box = plane.box + (plane.coordinates @ (plane.origin - origin))[:, None]
         return cls(
@@ -77,7 +77,7 @@ class View(Frozen):
         root = np.zeros((used.sum(), len(used)))
         try:
             root[:, used] = np.linalg.inv(np.linalg.cholesky(np.array(self.tilt)[np.ix_(used, used)]))
-        except (ValueError, IndexError):
+        except ValueError, IndexError:
             raise InputError("The window's tilt is not a positive definite matrix of correlations.") from None
         return Window.from_root(self.center, root / self.width)
 

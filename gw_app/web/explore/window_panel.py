@@ -67,7 +67,9 @@ def column_controls(rows: Rows) -> list[Element]:
 def picture_controls(explorer: Explorer, plane: PlaneKind, members: bool) -> list[Element]:
     axes = list(enumerate(explorer.rows.names))
     if plane != "columns":
-        axes = [(j, f"{'axis' if plane == 'axes' else 'PC'} {j + 1}") for j in range(max(2, explorer.rows.free.sum()))]
+        axes = [
+            (j, f"{'axis' if plane == 'axes' else 'PC'} {j + 1}") for j in range(max(2, int(explorer.rows.free.sum())))
+        ]
     colors = [
         ("", "nothing"),
         *[(MEMBERS, "membership")] * members,
