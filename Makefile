@@ -12,7 +12,8 @@ test: .venv/tools browser
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/pytest
+	$(BIN)/python -m gw_app.warmup
+	$(BIN)/pytest -n 2 --dist worksteal
 
 benchmark: .venv/tools browser
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(ARGS)

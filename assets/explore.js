@@ -28,11 +28,11 @@
         estimated: latest?.estimate,
         pace: gesture && slow ? "hurried" : "usual",
       },
-    (frame, request) => {
+    (frame, request, error) => {
       if (frame && !frame.estimate) slow = performance.now() - gate.started > FRAME_TIME;
       if (frame) show(frame);
       else if (waiting.length) return;
-      else if (!latest && request.edits[0]?.name === "show") gw.edit({ name: "open", value: gw.start });
+      else if (!latest && request.edits[0]?.name === "show") (gw.say(error.message, true), gw.edit({ name: "open", value: gw.start }));
       else if (!latest) gw.turnTo("data");
       rest();
     },

@@ -61,7 +61,10 @@
 
   gw.editEntry = ({ dataset }) => {
     editing = Number(dataset.value);
-    ask(undefined, () => entry && (byId("entry-name") ?? byId("entry-note")).focus());
+    ask(undefined, () => {
+      if (entry) (byId("entry-name") ?? byId("entry-note")).focus();
+      byId("entry-notes").scrollTop = byId("entry-notes").scrollHeight;
+    });
   };
 
   gw.rewordNote = (button) => {

@@ -72,6 +72,7 @@
       if (request.status !== 200) return gw.say(request.response?.error ?? "The upload broke off. Nothing was stored.", true);
       const { view, source } = request.response;
       gw.say(`Uploaded ${file.name}.`);
+      gw.openLog();
       if (view) (gw.turnTo("explore"), gw.edit({ name: "show", value: view }));
       else gw.counted(inspect(source));
     };

@@ -51,7 +51,7 @@ def little_memory(monkeypatch):
     monkeypatch.setattr(limits, "MOST_VALUES_HELD", 50_000)
     monkeypatch.setattr(blocks, "SAMPLE_ROWS", (SAMPLED, SAMPLED))
     monkeypatch.setattr(parquet, "PART_ROWS", 4000)
-    monkeypatch.setattr(parquet, "BLOCK_BYTES", 48_000)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 48_000)
 
 
 @pytest.fixture(scope="module")
@@ -263,3 +263,12 @@ def test_a_scheduler_that_was_away_is_found_again(table, folder, tmp_path):
         explorer.read(WINDOW)
     with started(int(address.rpartition(":")[2])):
         assert_same(explorer.read(WINDOW), gw.Explorer(table, list("abc")).read(WINDOW))
+
+
+def test_an_empty_part_and_a_small_budget_still_give_exact_readings(table, tmp_path):
+    (folder := tmp_path / "lab" / "t.parquet").mkdir(parents=True)
+    for n, part in enumerate([table.iloc[:0], table, table.iloc[:0]]):
+        part.to_parquet(folder / f"{n}.parquet", index=False)
+    workspace = Workspace(Settings(tmp_path / "home", folder.parent, memory=30 * 2**20))
+    explorer = workspace.explorer(Source(dataset="folder:t.parquet"))
+    assert_same(workspace.budget.run(lambda: explorer.read(WINDOW)), gw.Explorer(table, list("abc")).read(WINDOW))

@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 
 import gw_app as gw
+from gw_app.estimator.rows import Rows
 from gw_app.explorer import Explorer
 from gw_app.lab import budget as budget_module
 from gw_app.lab import jobs as jobs_module
@@ -178,6 +179,25 @@ def test_a_full_queue_allocates_nothing_and_lets_a_file_open(budget, jobs, relea
     assert ask(jobs, "more", search(budget, "more", release), doing("Halfway"))
 
 
+def test_a_search_that_waits_for_a_turn_keeps_its_place_for_memory(budget, jobs, release, monkeypatch):
+    monkeypatch.setattr(jobs_module, "ABANDONED_SECONDS", 10 * WAIT)
+    ask(jobs, 0, search(budget, 0, release, 40), doing("Halfway"))
+    large = ("large", search(budget, "large", release, 70))
+    ask(jobs, *large, doing("Waiting for memory"))
+    ask(jobs, 1, search(budget, 1, release), doing("Halfway"))
+    ask(jobs, *large, doing("Waiting for a turn"))
+    load = ask(jobs, "load", lambda: len(budget.kept("load", lambda: array(40))), doing("Waiting for memory"))
+    assert load != 40 * MB
+
+
+def test_a_panic_ends_its_job(budget, jobs):
+    def panic():
+        raise SystemExit
+
+    with pytest.raises(RuntimeError, match="SystemExit"):
+        ask(jobs, "panic", lambda: budget.kept("panic", panic))
+
+
 def test_finished_jobs_never_make_the_server_busy(budget, jobs):
     for n in range(200):
         assert ask(jobs, n, lambda n=n: budget.kept(n, lambda: n, search=True)) == n
@@ -204,16 +224,18 @@ def test_work_that_fails_keeps_nothing(error, budget, jobs):
 
 
 def test_compared_tables_leave_memory(workspace, rng):
-    client = owner_of(Workspace(replace(workspace.settings, memory=12 * MB)))
-    table = pd.DataFrame(rng.normal(size=(30_000, 4)), columns=list("abcd")).assign(g=["x", "y"] * 15_000)
-    dataset, before = uploaded(client, table), {id(one) for one in gc.get_objects() if isinstance(one, Explorer)}
+    def tiles():
+        gc.collect()
+        return sum(one.tiles.nbytes for one in gc.get_objects() if type(one) is Rows)
+
+    client, before = owner_of(Workspace(replace(workspace.settings, memory=16 * MB))), tiles()
+    table = pd.DataFrame(rng.normal(size=(60_000, 4)), columns=list("abcd")).assign(g=["x", "y"] * 30_000)
+    dataset, other = uploaded(client, table), uploaded(client, table.head(99), "other.csv")
     for n in range(12):
         source = {"dataset": dataset, "recipe": [{"kind": "filter", "expression": f"a > -{n + 3}"}]}
         view = frame(client, edits=[{"name": "open", "value": source}])["view"]
-        assert "panels" in frame(client, "compare", source=source, state={"view": view, "against": "label:g"})
-    gc.collect()
-    alive = [one for one in gc.get_objects() if isinstance(one, Explorer) and id(one) not in before]
-    assert sum(one.rows.tiles.nbytes for one in alive) < 6 * MB
+        assert "panels" in frame(client, "compare", source=source, state={"view": view, "against": f"data:{other}"})
+    assert tiles() - before < 16 * MB
 
 
 def test_more_classes_than_results_were_ever_kept_are_drawn(client, rng):

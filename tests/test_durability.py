@@ -114,6 +114,9 @@ def test_a_labs_notes_keep_their_words_and_credit_from_store_2(tmp_path, request
                 " SELECT dataset, 1, name, ?, kind, summary, location, view, ?, ? FROM entries WHERE id = 1",
                 (note, editor, revision),
             )
+    before = (home / "store.sqlite").read_bytes()
+    assert back_up(home, tmp_path / "b.zip") == (1, [])
+    assert (home / "store.sqlite").read_bytes() == before
     lab = request.getfixturevalue("lab")
     act_as(lab, "Ann")
     (dataset,) = lab.datasets.listed()
@@ -126,7 +129,6 @@ def test_a_labs_notes_keep_their_words_and_credit_from_store_2(tmp_path, request
     ]
     write_project(lab, entries[0].view, project := io.BytesIO())
     assert b"x" * 39_000 in zipfile.ZipFile(project).read("gaussian-windows.json")
-    assert back_up(home, tmp_path / "b.zip") == (1, [])
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT + 1))

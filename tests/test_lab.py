@@ -77,7 +77,7 @@ def test_strangers_and_other_members_get_nothing_private(lab, private):
         and "change" not in (body or {})
         and SECRET.encode() in answer(owner, method, path, body)
     }
-    assert {"strip", "own_log", "explore_frame", "export", "row"} <= told
+    assert {"strip", "explore_frame", "export", "row"} <= told
 
 
 def test_guessing_is_slowed(lab):

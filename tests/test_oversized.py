@@ -16,6 +16,7 @@ import gw_app as gw
 from gw_app import cli
 from gw_app.lab.workspace import Source, Workspace
 from gw_app.memory import MB
+from gw_app.tables import workbooks
 
 
 def workbook(path, far_sheet, cell):
@@ -33,8 +34,8 @@ def workbook(path, far_sheet, cell):
 def test_a_far_cell_costs_only_its_own_sheet(cell, tmp_path, capfd):
     table = gw.read_table(workbook(tmp_path / "t.xlsx", "Notes", cell))
     assert table.shape == (50, 2)
-    assert "the sheet Notes: it does not fit" in " ".join(table.attrs["notes"])
-    with pytest.raises(gw.InputError, match="sheet Data: it does not fit"):
+    assert "the sheet Notes: too large" in " ".join(table.attrs["notes"])
+    with pytest.raises(gw.InputError, match="sheet Data: too large"):
         gw.read_table(workbook(tmp_path / "u.xlsx", "Data", cell), sheet="Data")
     assert capfd.readouterr() == ("", "")
 
@@ -42,6 +43,20 @@ def test_a_far_cell_costs_only_its_own_sheet(cell, tmp_path, capfd):
 def test_a_sheets_rows_are_counted_from_its_first_cell(tmp_path):
     pd.DataFrame({"a": [1, 2], "b": [3, 5]}).to_excel(tmp_path / "t.xlsx", startrow=3, startcol=2, index=False)
     assert gw.read_table(tmp_path / "t.xlsx", header=0).to_dict("list") == {"a": [1, 2], "b": [3, 5]}
+
+
+def test_a_sheet_that_is_merely_sparse_is_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(workbooks, "SPARE", 40 * MB)
+    assert gw.read_table(workbook(tmp_path / "t.xlsx", "Notes", "CA20000")).attrs["read with"]["sheets"][0] == "Notes"
+
+
+def test_short_first_rows_do_not_inflate_a_files_need(workspace, tmp_path):
+    head = ",".join(f"c{j}" for j in range(10))
+    (tmp_path / "t.csv").write_text(
+        head + "\n" + "1,,,,,,,,,\n" * 13_000 + (",".join(["0.123456789012"] * 10) + "\n") * 40_000
+    )
+    small = Workspace(replace(workspace.settings, memory=30 * MB))
+    assert len(small.table(Source(dataset=small.datasets.link(tmp_path / "t.csv").id))) == 53_000
 
 
 def fcs(path, values):

@@ -153,6 +153,38 @@ def test_the_owner_is_warned_and_a_colleague_keeps_his_entries(ann, bob, view):
     assert "mine.csv" not in files(bob)
 
 
+def test_entries_are_copied_from_a_file_that_may_return_and_never_into_a_shared_log(lab, ann, bob, view):
+    posted(bob, "/api/log", view)
+    files(ann, "unshare", view)
+    his = opened(bob, uploaded(bob, TABLE, "his.csv"))["view"]
+    files(ann, "share", view)
+    assert [sum(entry["mine"] for entry in entries(bob, one)) for one in (view, his)] == [1, 1]
+
+    private = opened(ann, uploaded(ann, TABLE, "private.csv"))["view"]
+    posted(ann, "/api/log", private | {"center": [9, 9]})
+    for step in ("delete", "erase"):
+        files(ann, step, private)
+    uploaded(ann, TABLE)
+    assert len(entries(bob, view)) == 2
+
+
+@pytest.mark.parametrize("loss", ["shared", "entry deleted", "file"])
+def test_a_colleague_keeps_his_notes_on_entries_that_go(loss, ann, bob, view):
+    (entry,) = entries(ann, view)
+    change(ann, view, "words", id=entry["id"], text="hers")
+    change(bob, view, "words", id=entry["id"], text="his")
+    assert "1 note on" not in files(bob)
+    if loss == "file":
+        assert "1 colleague" in files(ann, "delete", view, sure=False)
+        files(ann, "delete", view)
+    else:
+        change(ann, view, loss, id=entry["id"], wanted=loss != "shared")
+    assert "1 note on" in files(bob)
+    kept = bob.post("/api/own-log", json={"dataset": view["source"]["dataset"], "form": "json"})
+    assert [found["note"] for found in json.loads(kept.data)["entries"]] == ["his"]
+    assert "1 note on" not in files(bob, "forget", view)
+
+
 def test_a_removed_member_shares_nothing(lab, ann, bob):
     view, sample = opened(bob, uploaded(bob, TABLE))["view"], opened(bob)["view"]
     posted(bob, "/api/log", sample)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sqlite3
 import tempfile
 import zipfile
@@ -41,9 +42,16 @@ def back_up(home: Path, target: Path) -> Backup:
         raise InputError(f"{target} exists already. Choose another name.")
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         snapshot, partial = Path(scratch, STORE), Path(scratch, "backup")
-        with closing(sqlite3.connect(snapshot)) as copy:
-            with closing(Database(home / STORE)) as database, database.transaction() as live:
+        # Not as a Database, which would upgrade it: a backup is the way back to an earlier version.
+        with closing(sqlite3.connect(snapshot)) as copy, closing(sqlite3.connect(home / STORE, timeout=30)) as live:
+            try:
                 live.backup(copy)
+            except sqlite3.DatabaseError as error:
+                raise InputError(f"The stored work cannot be read: {error}.") from None
+        with (
+            closing(Database(shutil.copyfile(snapshot, Path(scratch, "upgraded")))) as upgraded,
+            upgraded.transaction() as copy,
+        ):
             stored = _uploads_in(copy)
         partial.touch(0o600)  # it holds everyone's data
         saved, faults = 0, []

@@ -122,10 +122,10 @@ class Budget:
                 lease.turn &= not search
             raise
         finally:
-            self._unpin(lease, outer_pins)
             with self._changed:
                 self._making.remove(key)
                 self._changed.notify_all()
+            self._unpin(lease, outer_pins)
 
     def _begin(self, lease: Lease, key: Hashable, search: bool) -> None:
         if key in lease.refusals:
@@ -176,7 +176,7 @@ class Budget:
         taken += sum(max(sum(other.claims), other.allowance - size_of(other.pins)) for other in others)
         if total - size_of(lease.pins) <= SMALL_SHARE * self.limit:
             return taken + total <= (1 + 2 * SMALL_SHARE) * self.limit
-        ahead = (other.allowance for other in self._waiting if other.began < lease.began and other.lacks == "memory")
+        ahead = (other.allowance for other in self._waiting if other.began < lease.began and other.lacks != "value")
         return taken + max(ahead, default=0) + total <= self.limit
 
     def _wait(self, lease: Lease) -> None:
@@ -209,9 +209,11 @@ class Budget:
             yield
         finally:
             current_account.reset(token)
-            self._unpin(lease, 0)
-            with self._changed:
-                self._running.remove(lease)
+            try:
+                self._unpin(lease, 0)
+            finally:
+                with self._changed:
+                    self._running.remove(lease)
 
     def _unpin(self, lease: Lease, first: int) -> None:
         """Ends the innermost claim, and lets go of the values that were pinned under it."""

@@ -10,6 +10,7 @@ import sqlite3
 import tempfile
 import threading
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path, PurePosixPath
@@ -97,6 +98,8 @@ class Datasets:
             found = [self._in_folder(dataset_id.removeprefix(IN_FOLDER))]
         else:
             found = [*self._stored(" AND datasets.id = :id AND deleted IS NULL", id=dataset_id)]
+        if not found and self.is_listed(dataset_id):
+            raise InputError("You deleted this file. Press “Undo delete” under Start to bring it back.")
         if not found or found[0] is None:
             raise InputError("That data set is not here, or is not shared with you.")
         return found[0]
@@ -176,27 +179,27 @@ class Datasets:
         """The same content under the same name is the same data set, and finds its log again."""
         name, size, me = name[:200] or "upload", received.stat().st_size, current_user.get().id
         with self._database.transaction() as connection:
-            logged = "SELECT dataset FROM entries WHERE author = ?"
-            query = f"SELECT * FROM datasets WHERE size = ? AND (owner = ? OR id IN ({logged}))"
-            alike = connection.execute(query, (size, me, me)).fetchall()
-        twins = [row for row in alike if uploads.has_content(received, PurePosixPath(row["path"]).name, row["owner"])]
-        path = next((row["path"] for row in twins if row["owner"] == me), f"{uploads.FOLDER}/{received.name}")
+            query = "SELECT DISTINCT path FROM datasets WHERE (size, owner) = (?, ?)"
+            alike = [path for (path,) in connection.execute(query, (size, me))]
+        twins = (path for path in alike if uploads.has_content(received, PurePosixPath(path).name, me))
+        path = next(twins, f"{uploads.FOLDER}/{received.name}")
         with self._files:
             received.replace(self._settings.home / path)
             try:
-                dataset = self._register(received.name, name, path, size)
+                return self._register(received.name, name, path, size)
             finally:
                 self._remove_if_unused(path)
-        self._move_entries([row["id"] for row in twins if not self.is_listed(row["id"])], dataset.id)
-        return dataset
 
-    def _move_entries(self, sources: list[str], target: str) -> None:
-        """The user's entries on data that is out of reach go to the user's own copy of it."""
+    def twins(self, dataset: Dataset, others: Iterable[str]) -> dict[str, bool]:
+        """Those of these uploads, in reach or not, that have the content of `dataset`, and whether each is erased."""
         with self._database.transaction() as connection:
-            connection.executemany(
-                "UPDATE entries SET dataset = ? WHERE dataset = ? AND author = ?",
-                [(target, source, current_user.get().id) for source in sources],
-            )
+            query = "SELECT * FROM datasets WHERE id = ? AND size = ?"
+            rows = [row for other in others for row in connection.execute(query, (other, dataset.size))]
+        return {
+            row["id"]: bool(row["erased"])
+            for row in rows
+            if dataset.path and uploads.has_content(dataset.path, PurePosixPath(row["path"]).name, row["owner"])
+        }
 
     def _used(self, connection: sqlite3.Connection, besides: str) -> int:
         files = "SELECT DISTINCT path, size FROM datasets WHERE owner = ? AND path != ? AND NOT erased"

@@ -122,13 +122,16 @@ class Jobs:
             job.answer = self._budget.run(work, report)
         except _Stopped:
             self._forget(key, job)
-        except Exception as error:
+        except BaseException as error:  # a panic in Rust is no Exception
             job.error = _without_frames(error)
-        job.ended.set()
+        finally:
+            job.ended.set()
 
 
-def _without_frames(error: Exception) -> Exception:
+def _without_frames(error: BaseException) -> Exception:
     """A traceback would keep alive all that the work held, so only its text stays."""
+    if not isinstance(error, Exception):
+        return RuntimeError("".join(traceback.format_exception(error)))
     if not isinstance(error, InputError):
         error.add_note("".join(traceback.format_exception(error)))
     error.__cause__ = error.__context__ = None

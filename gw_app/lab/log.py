@@ -5,17 +5,19 @@ import sqlite3
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 from gw_app.errors import InputError
 from gw_app.lab.accounts import current_user
 from gw_app.lab.database import Database
-from gw_app.lab.datasets import IN_FOLDER, TRASH_DAYS, Datasets
+from gw_app.lab.datasets import IN_FOLDER, TRASH_DAYS, Dataset, Datasets
+from gw_app.tables.samples import SAMPLES
 
 LONGEST_NAME, LONGEST_NOTE = 200, 20_000
 _SHARED = "(dataset, author) IN (SELECT dataset, author FROM shared_logs) AND NOT coalesce(removed, 0)"
 _VISIBLE = f"FROM entries LEFT JOIN users ON users.id = author WHERE (author = :me OR NOT deleted AND {_SHARED})"
+_NOTES_ON_ENTRIES = "FROM notes JOIN entries ON entries.id = entry WHERE NOT notes.deleted"
 _SIGNED = "author = :me AS mine, coalesce(users.name, '') AS keeper"
 
 
@@ -71,12 +73,13 @@ class Entry(_Signed):
 
 
 class StrandedLog(NamedTuple):
-    """The user's entries on a data set that was erased, or is no longer shared."""
+    """The user's entries on a data set that is out of reach, and notes on colleagues' entries that are."""
 
     dataset: str
     name: str
     entries: int
-    returns: bool  # to the user's own upload of the same file
+    notes: int
+    returns: bool  # the entries, to the user's own upload of the same file
 
 
 class FeatureLog:
@@ -244,36 +247,72 @@ class FeatureLog:
                 connection.execute("INSERT INTO shared_logs VALUES (:dataset, :me)", scope)
 
     def colleagues_on(self, dataset: str) -> int:
-        """How many other members have entries on a data set of the user's."""
+        """How many other members have entries or notes on a data set of the user's."""
         query = (
-            "SELECT count(DISTINCT author) FROM entries JOIN datasets ON datasets.id = dataset"
-            " WHERE (dataset, owner) = (?, ?) AND author != owner AND NOT entries.deleted"
+            "SELECT count(DISTINCT author) FROM (SELECT author FROM entries WHERE dataset = :dataset AND NOT deleted"
+            f" UNION SELECT notes.author {_NOTES_ON_ENTRIES} AND dataset = :dataset)"
+            " WHERE author != :me AND (:dataset, :me) IN (SELECT id, owner FROM datasets)"
         )
         with self._database.transaction() as connection:
-            return int(connection.execute(query, (dataset, current_user.get().id)).fetchone()[0])
+            return int(connection.execute(query, {"dataset": dataset, "me": current_user.get().id}).fetchone()[0])
 
     def stranded(self) -> list[StrandedLog]:
         query = (
-            "SELECT dataset, datasets.name, count(*) FROM entries LEFT JOIN datasets ON datasets.id = dataset"
-            " WHERE author = ? AND NOT entries.deleted GROUP BY dataset"
+            "SELECT dataset, name FROM (SELECT dataset FROM entries WHERE author = :me AND NOT deleted"
+            f" UNION SELECT dataset {_NOTES_ON_ENTRIES} AND notes.author = :me) LEFT JOIN datasets ON id = dataset"
         )
         with self._database.transaction() as connection:
-            rows = connection.execute(query, (current_user.get().id,)).fetchall()
-        return [
-            StrandedLog(dataset, name or dataset.partition(IN_FOLDER)[2] or "An erased file", count, name is not None)
-            for dataset, name, count in rows
-            if not self._datasets.is_listed(dataset)
-        ]
+            rows = connection.execute(query, {"me": current_user.get().id}).fetchall()
+        found = []
+        for dataset, name in rows:
+            entries, notes = self._stranded_on(dataset)
+            if entries or notes:
+                title = SAMPLES[dataset].title if dataset in SAMPLES else name or dataset.partition(IN_FOLDER)[2]
+                found.append(
+                    StrandedLog(dataset, title or "An erased file", len(entries), len(notes), bool(name and entries))
+                )
+        return found
 
-    def delete_own(self, dataset: str) -> None:
+    def _stranded_on(self, dataset: str) -> tuple[list[Entry], list[Note]]:
+        values, in_reach = {"dataset": dataset, "me": current_user.get().id}, self._datasets.is_listed(dataset)
+        query = (
+            f"SELECT notes.*, 1 AS mine, :name AS keeper {_NOTES_ON_ENTRIES} AND dataset = :dataset"
+            " AND notes.author = :me AND entries.author != :me"
+            f" AND NOT (:in_reach AND entry IN (SELECT entries.id {_VISIBLE} AND dataset = :dataset))"
+        )
         with self._database.transaction() as connection:
-            query = "UPDATE entries SET deleted = ? WHERE (dataset, author) = (?, ?) AND NOT deleted"
-            connection.execute(query, (time.time(), dataset, current_user.get().id))
+            rows = connection.execute(query, values | {"in_reach": in_reach, "name": current_user.get().name})
+            notes = [Note(**_signed(row), text=row["text"]) for row in rows]
+        return [] if in_reach else self._read("AND dataset = :dataset AND author = :me AND NOT deleted", values), notes
 
-    def own_entries(self, dataset: str) -> list[Entry]:
-        """The user's, whether or not the data set is still in reach."""
-        clause = "AND dataset = :dataset AND author = :me AND NOT deleted"
-        return self._read(clause, {"dataset": dataset, "me": current_user.get().id})
+    def stranded_entries(self, dataset: str) -> list[Entry]:
+        """A note whose entry is out of reach stands as an entry of its own, which tells nothing of the other."""
+        entries, notes = self._stranded_on(dataset)
+        blank: dict[str, Any] = {"dataset": dataset, "kind": "note", "summary": "", "location": {}, "view": {}}
+        for note in notes:
+            signed = {name: value for name, value in vars(note).items() if name != "text"}
+            entries.append(Entry(**signed, **blank, name="On a colleague's entry", notes=(note,)))
+        return entries
+
+    def delete_stranded(self, dataset: str) -> None:
+        with self._database.transaction(write=True):
+            entries, notes = self._stranded_on(dataset)
+            for entry in entries:
+                self.set_deleted(entry.id, True)
+            for note in notes:
+                self.set_note_deleted(note.id, True)
+
+    def adopt(self, dataset: Dataset) -> None:
+        """Copies the user's stranded entries on the same content into a private log. Erased files give theirs up."""
+        if self.is_shared(dataset.id):
+            return
+        twins = self._datasets.twins(dataset, (log.dataset for log in self.stranded() if log.entries))
+        for twin, erased in twins.items():
+            with self._database.transaction(write=True):
+                entries, _ = self._stranded_on(twin)
+                self.merge(dataset.id, [asdict(entry) for entry in entries])
+                for entry in entries if erased else ():
+                    self.set_deleted(entry.id, True)
 
 
 def view_of(view: dict[str, Any], dataset: str) -> dict[str, Any]:

@@ -84,7 +84,8 @@ def open_project(workspace: Workspace, path: Path) -> dict[str, Any]:
                 dataset_id = str(manifest.sample)
             else:
                 with archive.open(DATA) as stream:
-                    dataset_id = workspace.datasets.upload(manifest.name, stream).id
+                    workspace.log.adopt(dataset := workspace.datasets.upload(manifest.name, stream))
+                dataset_id = dataset.id
     except InputError:
         raise
     except zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError:

@@ -40,7 +40,7 @@ class Store(Protocol):
     @property
     def keeps_order(self) -> bool: ...
     def row_bytes(self, columns: Sequence[Any]) -> float: ...
-    def parts(self, columns: Sequence[Any]) -> Sequence[Any]: ...
+    def parts(self, columns: Sequence[Any], block_bytes: int) -> Sequence[Any]: ...
 
 
 class Block(NamedTuple):
@@ -88,12 +88,16 @@ class BlockTable:
         return drawn
 
     @property
+    def _block_bytes(self) -> int:
+        return int(min(BLOCK_BYTES, PASS_SHARE * self.memory / BLOCK_COPIES))
+
+    @property
     def _threads(self) -> int:
         return int(np.clip(PASS_SHARE * self.memory // (BLOCK_COPIES * BLOCK_BYTES), 1, CORES))
 
     def _need_to_gather(self, share: float) -> None:
         """Joining the parts copies them."""
-        need_to_read(2 * share * self.n_rows * self.row_bytes + self._threads * BLOCK_COPIES * BLOCK_BYTES)
+        need_to_read(2 * share * self.n_rows * self.row_bytes + self._threads * BLOCK_COPIES * self._block_bytes)
 
     def fold[Result](
         self,
@@ -104,11 +108,11 @@ class BlockTable:
     ) -> Result:
         """One pass. `columns` are the ones that `work` needs."""
         needs_all = self.steps or (rows != "all" and not self.store.keeps_order)
-        parts = self.store.parts(self.columns if needs_all or not columns else columns)
+        parts = self.store.parts(self.columns if needs_all or not columns else columns, self._block_bytes)
         if not parts:
             raise InputError("The table has no rows.")
         threads = self._threads
-        need(threads * BLOCK_COPIES * BLOCK_BYTES, "Reading all rows")
+        need(threads * BLOCK_COPIES * self._block_bytes, "Reading all rows")
         on_part, progress = self._on_part(work, merge, rows), current_progress.get()
         if self.on_dask:
             return fold_on_dask(on_part, merge, parts, FAN_IN, self.client, progress)
@@ -122,7 +126,9 @@ class BlockTable:
 
     def lazily(self, work: Callable[[Block], pd.Series], example: pd.Series) -> Any:
         """The results as a Dask Series, which nothing has computed yet."""
-        return lazy_series(self._on_part(work, joined, "all"), self.store.parts(self.columns), example)
+        return lazy_series(
+            self._on_part(work, joined, "all"), self.store.parts(self.columns, self._block_bytes), example
+        )
 
     def keeping(self, step: Step) -> BlockTable:
         """With a step that drops rows, each on its own merits."""

@@ -67,7 +67,7 @@ class DaskStore:
     def row_bytes(self, columns: Sequence[Hashable]) -> float:
         return 8 * len(columns)
 
-    def parts(self, columns: Sequence[Hashable]) -> list[Any]:
+    def parts(self, columns: Sequence[Hashable], block_bytes: int) -> list[Any]:
         return list(self._frame[list(columns)].to_delayed())
 
 

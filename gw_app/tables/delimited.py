@@ -22,6 +22,7 @@ ENCODING_BYTES = 2**20
 HEAD_BYTES = 2**17  # the layout is judged from the start of the file
 HEAD_ROWS, JUDGED_ROWS = 600, 200
 CHUNK_CHARACTERS = 2**22
+STRETCHES, STRETCH_BYTES = 32, 2**14
 NUMBER_BYTES, TEXT_COPIES = 25, 5  # at the peak of parsing a number, and of tidying text
 _PLAIN_CELL = re.compile(r"[-+]?\d*[.,]?\d*([eE][-+]?\d+)?|NA|NaN|nan")
 SEPARATORS = ("\t", ";", "|", ",")
@@ -50,7 +51,7 @@ def read_delimited(
                 cell for row in data for cell in row if ("," in cell or "." in cell) and kind_of(cell) == "number"
             )
             decimal = decimal or decimal_mark(numbers, separator)
-            _state_need(path, lines, layout, data)
+            _state_need(path, layout, data)
             skipped = ends[layout.start - 1] if layout.start else 0
             # Pandas reads a file by its path on several cores, so a clean one is not copied.
             copied = encoding != "utf-8" or skipped > 1 or _has_remarks(path, layout, separator)
@@ -72,10 +73,15 @@ def read_delimited(
     return table
 
 
-def _state_need(path: Path, lines: list[str], layout: Layout, data: list[list[str]]) -> None:
-    """Judged from the first rows."""
-    later = lines[len(lines) // 2 :]  # past any titles
-    rows = path.stat().st_size * len(later) / max(1, sum(map(len, later)))
+def _state_need(path: Path, layout: Layout, data: list[list[str]]) -> None:
+    """The rows are counted in stretches all through the file, and their text is judged from the first."""
+    size, lines, seen = path.stat().st_size, 0, 0
+    with path.open("rb") as stream:
+        for start in range(0, size, max(STRETCH_BYTES, size // STRETCHES)):
+            stream.seek(start)
+            stretch = stream.read(STRETCH_BYTES)
+            lines, seen = lines + (stretch.count(b"\n") or stretch.count(b"\r")), seen + len(stretch)
+    rows = size * lines / seen
     text = sum(len(cell) + 8 for row in data for cell in row if not _PLAIN_CELL.fullmatch(cell)) / max(1, len(data))
     need_to_read(rows * (NUMBER_BYTES * len(layout.kinds) + TEXT_COPIES * text))
 

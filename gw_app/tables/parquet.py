@@ -133,14 +133,14 @@ class ParquetStore:
                 arrow = pa.table([(words if name in text else arrow)[name] for name in stored], stored)
             return _as_frame(arrow, self.columns)
 
-    def parts(self, columns: Sequence[Any]) -> list[_RowGroups]:
+    def parts(self, columns: Sequence[Any], block_bytes: int) -> list[_RowGroups]:
         schema, first = self._schema_of(self._stored_names[name] for name in columns), 0
         parts: list[_RowGroups] = []
-        block_rows = 1 + int(BLOCK_BYTES / self.row_bytes(columns))
+        block_rows = 1 + int(block_bytes / self.row_bytes(columns))
         with reading("Parquet"):
             for fragment in self._source.get_fragments():
-                for group in fragment.row_groups:
-                    if group.id == 0 or first - parts[-1].first_row >= PART_ROWS:
+                for group in filter(lambda group: group.num_rows, fragment.row_groups):
+                    if not parts or parts[-1].fragment is not fragment or first - parts[-1].first_row >= PART_ROWS:
                         parts.append(_RowGroups(fragment, [], first, schema, list(columns), block_rows))
                     parts[-1].groups.append(group.id)
                     first += group.num_rows

@@ -55,7 +55,8 @@ class Transform(_Step):
                     new = pd.Series(values).rank(pct=True).to_numpy()
                 else:
                     new = np.log10(values) if self.kind == "log" else np.arcsinh(values / self.cofactor)
-            _check_new(table, title)
+            if title not in titles:  # a column that has been renamed leaves its name free
+                _check_new(table, title)
             titles[name], changed[title] = title, _count_lost(int(np.isfinite(values).sum()), new, title, notes)
         # All at once: each change of a frame's columns takes time in proportion to their number.
         parts = [table.drop(columns=list(titles)), pd.DataFrame(changed, table.index, copy=False)]

@@ -101,7 +101,7 @@ def register(app: Dash, workspace: Workspace) -> None:
     @app.server.post("/api/own-log")
     def own_log() -> Response:
         asked = OwnLog.model_validate_json(request.data)
-        content = _file(workspace, partial(_write_log, workspace.log.own_entries(asked.dataset), asked.form))
+        content = _file(workspace, partial(_write_log, workspace.log.stranded_entries(asked.dataset), asked.form))
         return send_file(content, "application/octet-stream")
 
 

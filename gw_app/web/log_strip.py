@@ -142,16 +142,22 @@ def _cards(log: FeatureLog, dataset: str, skip: int) -> list[Element]:
 
 def _card(entry: Entry) -> Element:
     foreign = entry.signature and (not entry.mine or entry.author_name != current_user.get().name)
-    byline, last = f"{entry.signature}: " if foreign else "", entry.notes[-1] if entry.notes else None
+    byline, last = f"{entry.author_name}: " if foreign else "", entry.notes[-1] if entry.notes else None
     if last is None:
         words = byline + entry.summary
+    elif last.author_name == entry.author_name:
+        words = byline + last.text
     else:
-        words = (byline if last.author_name == entry.author_name else f"{last.signature}: ") + last.text
+        words = (
+            f"{entry.author_name}'s · {last.author_name}: {last.text}"
+            if foreign
+            else f"{last.author_name}: {last.text}"
+        )
     face = element(
         "button",
         element("strong", f"{glyph(entry.kind)} {entry.name}"),
         _quiet(words[:PREVIEW]),
-        title=f"Return to this view.\n{byline}{entry.summary}\n{entry.note[:PREVIEW]}",
+        title=f"Return to this view.\n{f'{entry.signature}: ' if foreign else ''}{entry.summary}\n{entry.note[:PREVIEW]}",
         class_="face",
         data_do="visit",
         data_value=json.dumps(entry.view),

@@ -25,7 +25,7 @@ VERBS: dict[str, Callable[[Workspace, str], None]] = {
     "delete": lambda workspace, dataset: workspace.datasets.set_deleted(dataset, True),
     "undelete": lambda workspace, dataset: workspace.datasets.set_deleted(dataset, False),
     "erase": lambda workspace, dataset: workspace.datasets.erase(dataset),
-    "forget": lambda workspace, dataset: workspace.log.delete_own(dataset),
+    "forget": lambda workspace, dataset: workspace.log.delete_stranded(dataset),
 }
 SURE = 1  # an edit's index, once its question has been answered
 
@@ -47,8 +47,9 @@ def register(app: Dash, workspace: Workspace) -> None:
             if is_project(received):
                 view = workspace.budget.run(lambda: open_project(workspace, received))
                 return {"view": View.model_validate(view).model_dump()}
-            source = Source(dataset=workspace.datasets.keep(request.args.get("name", ""), received).id)
-        return {"source": source.model_dump()}
+            dataset = workspace.datasets.keep(request.args.get("name", ""), received)
+        workspace.log.adopt(dataset)
+        return {"source": Source(dataset=dataset.id).model_dump()}
 
     @app.server.post("/api/inspect")
     def inspect() -> dict[str, bool]:
@@ -79,14 +80,14 @@ def apply(edit: Edit, workspace: Workspace) -> Question | None:
 def _question(edit: Edit, workspace: Workspace) -> Question | None:
     others = workspace.log.colleagues_on(str(edit.value))
     warning = (
-        f"{counted(others, 'colleague')} logged work on this file. They keep their entries, but lose the data."
+        f"{counted(others, 'colleague')} logged work on this file. They keep their words, but lose the data."
         if others
         else ""
     )
     if edit.name == "erase":
-        return Question(edit, f"Erasing cannot be undone. {warning}".strip(), "Yes, erase it")
+        return Question(edit, f"The data cannot be brought back. Your log is kept. {warning}".strip(), "Yes, erase it")
     if edit.name == "forget":
-        return Question(edit, "These entries and their notes will be gone.", "Yes, delete them")
+        return Question(edit, "What you wrote here will be gone.", "Yes, delete them")
     shared = any(found.id == edit.value and found.shared for found in workspace.datasets.listed())
     if edit.name in ("delete", "unshare") and warning and shared:
         return Question(edit, warning, "Yes, delete it" if edit.name == "delete" else "Yes, stop sharing")
@@ -150,8 +151,10 @@ def _rescue(log: StrandedLog) -> list[Element]:
         )
         for form in ("csv", "json")
     ]
-    entries = "entry is" if log.entries == 1 else f"{log.entries:,} entries are"
-    about = f"The file is gone or no longer shared. Your {entries} kept."
+    kept = ["1 entry" if log.entries == 1 else f"{log.entries:,} entries"] if log.entries else []
+    if log.notes:
+        kept.append(f"{counted(log.notes, 'note')} on colleagues' entries")
+    about = f"This is gone or no longer shared. Your words are kept: {' and '.join(kept)}."
     if log.returns:
         about += " Upload the same file to get back to work on it."
     forget = _offer("Delete the log", "Delete your entries on this file", "forget", log.dataset, log.name)
