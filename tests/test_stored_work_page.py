@@ -143,7 +143,8 @@ def test_a_stale_tab_does_what_its_button_says(ann, served):
     ann.press("Share my log")
     with closing(sqlite3.connect(ann.home / "store.sqlite")) as connection, connection:
         connection.execute("DELETE FROM shared_logs")  # as another tab would
-    assert ann.twice("Stop sharing my log").stored("SELECT 1 FROM shared_logs") == []
+    ann.page.wait_for_timeout(PAUSE)
+    assert ann.press("Stop sharing my log").stored("SELECT 1 FROM shared_logs") == []
 
 
 @pytest.mark.parametrize(("fault", "words"), [("signed out", "sign-in has ended"), ("down", "does not answer")])

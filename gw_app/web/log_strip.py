@@ -157,7 +157,7 @@ def _card(entry: Entry) -> Element:
         "button",
         element("strong", f"{glyph(entry.kind)} {entry.name}"),
         _quiet(words[:PREVIEW]),
-        title=f"Return to this view.\n{f'{entry.signature}: ' if foreign else ''}{entry.summary}\n{entry.note[:PREVIEW]}",
+        title="\n".join(filter(None, ["Return to this view.", entry.signature, entry.summary, entry.note[:PREVIEW]])),
         class_="face",
         data_do="visit",
         data_value=json.dumps(entry.view),
