@@ -2,7 +2,7 @@ import argparse
 import platform
 from importlib import import_module
 
-from gw_app.estimator.threads import CORES
+from gw_app.common.threads import CORES
 
 PARTS = [
     "windows",

@@ -7,11 +7,11 @@ from scipy.optimize import minimize
 
 import gw_app as gw
 from benchmarks.timing import VERSUS, header, row, seconds, span, versus
+from gw_app.files.samples import SAMPLES
 from gw_app.holes.search import PENALTY, SHARES, optimized, starting_points
 from gw_app.holes.whitened import Whitened
-from gw_app.tables.samples import SAMPLES
 from gw_app.warmup import compile_kernels
-from tests.smith import log_ratio
+from tests.support.smith import log_ratio
 
 
 def plain_search(x: np.ndarray, start: np.ndarray, share: float) -> float:

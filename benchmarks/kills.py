@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from tests.kills import lost_writes
+from tests.support.kills import lost_writes
 
 
 def run() -> None:

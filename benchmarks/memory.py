@@ -25,9 +25,9 @@ import requests
 from flowio import create_fcs
 
 from benchmarks.timing import clustered, header, peak_memory, row, span
-from gw_app.memory import GB, MB, in_bytes
-from tests.browser import Server
-from tests.lab import admin_link, invitation, joined
+from gw_app.common.memory import GB, MB, in_bytes
+from tests.support.browser import Server
+from tests.support.lab import admin_link, invitation, joined
 
 MEMBERS, COLUMNS = 10, 10
 CAP = 2 * GB

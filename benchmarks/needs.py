@@ -14,8 +14,8 @@ from flowio import create_fcs
 
 import gw_app as gw
 from benchmarks.timing import clustered, header, measured, row
+from gw_app.common.memory import GB, MB, current_account
 from gw_app.lab.footprint import give_back
-from gw_app.memory import GB, MB, current_account
 from gw_app.warmup import compile_kernels
 
 SIZES = [(20_000, 25), (10**6, 2), (10**6, 10), (10**5, 50)]

@@ -12,7 +12,7 @@ import pandas as pd
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.timing import clustered, header, peak_memory, row, span
-from tests.browser import App, Server, launch
+from tests.support.browser import App, Server, launch
 
 # The page itself moves the slider on each animation frame: a driver's round trips would set the pace.
 DRAG = """async (selector) => {

@@ -12,7 +12,7 @@ from statsmodels.nonparametric.kernel_density import KDEMultivariate
 import gw_app as gw
 from benchmarks.page import frames_per_second
 from benchmarks.timing import VERSUS, clustered, header, row, seconds, span, versus
-from tests.browser import App, Server, launch
+from tests.support.browser import App, Server, launch
 
 
 def run() -> None:

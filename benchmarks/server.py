@@ -14,8 +14,8 @@ import psutil
 import requests
 
 from benchmarks.timing import clustered, header, row, span
-from tests.browser import Server
-from tests.lab import admin_link, invitation, joined
+from tests.support.browser import Server
+from tests.support.lab import admin_link, invitation, joined
 
 RATE = 5  # frames per second and person
 SOURCE = {"dataset": "folder:table.csv"}

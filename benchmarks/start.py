@@ -15,7 +15,7 @@ from playwright.sync_api import Browser, sync_playwright
 
 from benchmarks.sizes import parts
 from benchmarks.timing import header, row, seconds, span
-from tests.browser import APP, launch
+from tests.support.browser import APP, launch
 
 BARE = [sys.executable, Path(__file__).with_name("bare_app.py")]
 LIBRARIES = """import gc, os; gc.disable(); import dash, numba, pandas, pydantic, scipy.special

@@ -6,7 +6,7 @@ from sklearn.mixture import GaussianMixture
 import gw_app as gw
 from benchmarks.timing import VERSUS, clustered, header, seconds, versus
 from gw_app.warmup import compile_kernels
-from tests.shapes import arc
+from tests.support.shapes import arc
 
 
 def run() -> None:

@@ -9,7 +9,7 @@ from playwright.sync_api import Browser, sync_playwright
 
 from benchmarks.sizes import Timings, print_grid, written
 from benchmarks.timing import measured, peak_memory
-from tests.browser import App, Server, launch
+from tests.support.browser import App, Server, launch
 
 CLICK = """async (selector) => {
     document.querySelector(selector).click();

@@ -5,9 +5,9 @@ from KDEpy import FFTKDE
 
 import gw_app as gw
 from benchmarks.timing import VERSUS, clustered, header, seconds, versus
+from gw_app.common.threads import one_blas_thread
 from gw_app.estimator.plane import Plane, view_plane
 from gw_app.estimator.sums import weighted_sums
-from gw_app.estimator.threads import one_blas_thread
 
 
 def usual_sums(x: np.ndarray, window: gw.Window) -> tuple:

@@ -4,17 +4,17 @@ import os
 import sys
 
 # Lazy, so that `gw --help` does not wait for pandas and Numba.
-lazy from gw_app.errors import InputError
+lazy from gw_app.common.errors import InputError
 lazy from gw_app.estimator.reading import Reading
 lazy from gw_app.estimator.window import Window
 lazy from gw_app.explorer import Explorer
+lazy from gw_app.features.feature import Feature
+lazy from gw_app.files.opening import open_table
+lazy from gw_app.files.readers import read_table
+lazy from gw_app.files.samples import sample
 lazy from gw_app.notebook import show
-lazy from gw_app.structure.feature import Feature
 lazy from gw_app.tables.lags import lagged
-lazy from gw_app.tables.opening import open_table
-lazy from gw_app.tables.readers import read_table
 lazy from gw_app.tables.recipe import prepare
-lazy from gw_app.tables.samples import sample
 
 __all__ = [
     "Explorer",

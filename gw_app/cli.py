@@ -9,17 +9,17 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from gw_app.errors import InputError
+from gw_app.common.errors import InputError
 lazy from gw_app.explorer import Explorer
+lazy from gw_app.features.describe import feature_listing
+lazy from gw_app.features.feature import Feature, as_records
+lazy from gw_app.files.opening import open_table
 lazy from gw_app.holes.find import describe_search
 lazy from gw_app.lab.backup import back_up, restore
 lazy from gw_app.lab.settings import Settings
 lazy from gw_app.lab.workspace import Workspace
-lazy from gw_app.structure.describe import feature_listing
-lazy from gw_app.structure.feature import Feature, as_records
-lazy from gw_app.tables.opening import open_table
 lazy from gw_app.web.report import report_page
-lazy from gw_app.web.server import serve
+lazy from gw_app.web.server.run import serve
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

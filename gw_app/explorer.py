@@ -7,40 +7,40 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gw_app import needs
-from gw_app.errors import InputError
-from gw_app.estimator.compare import Comparison, Share
+from gw_app.common import needs
+from gw_app.common.errors import InputError
+from gw_app.common.progress import Progress, silent
+from gw_app.common.threads import one_blas_thread
+from gw_app.common.wording import listed
+from gw_app.comparison.windows import Comparison, Share
 from gw_app.estimator.plane import Plane, PlaneView, view_and_sum, view_plane
 from gw_app.estimator.reading import Reading, read
 from gw_app.estimator.rows import Rows
 from gw_app.estimator.sizing import window_holding
 from gw_app.estimator.sums import SumsCache
-from gw_app.estimator.threads import one_blas_thread
 from gw_app.estimator.window import Window
-from gw_app.estimator.wording import listed
+from gw_app.features.describe import describe_survey
+from gw_app.features.feature import Feature
+from gw_app.files.opening import Table, as_table
+from gw_app.follow.climb import climb
+from gw_app.follow.fine import FineStructure, fine_structure
+from gw_app.follow.stability import Stability, stability
+from gw_app.follow.trace import trace
 from gw_app.holes.find import find_holes
-from gw_app.progress import Progress, silent
+from gw_app.mixture.members import Membership
+from gw_app.mixture.strays import strangeness
+from gw_app.mixture.study import Study
 from gw_app.sections.components import Components, find_components
 from gw_app.sections.density import Density
 from gw_app.sections.revealing import RevealingSlice, revealing_slices
-from gw_app.structure.candidates import hunted_rows
-from gw_app.structure.climb import climb
-from gw_app.structure.clustering import check_groups
-from gw_app.structure.describe import describe_survey
-from gw_app.structure.feature import Feature
-from gw_app.structure.fine import FineStructure, fine_structure
-from gw_app.structure.members import Membership
-from gw_app.structure.stability import Stability, stability
-from gw_app.structure.strays import strangeness
-from gw_app.structure.study import Study
-from gw_app.structure.survey import survey
-from gw_app.structure.trace import trace
+from gw_app.survey.candidates import hunted_rows
+from gw_app.survey.clustering import check_groups
+from gw_app.survey.listing import survey
 from gw_app.tables.blocks import BlockTable, in_memory
+from gw_app.tables.columns import column_name, find_column, select
 from gw_app.tables.in_use import BlocksInUse, InUse
 from gw_app.tables.labels import Groups, could_be_label, rows_of_group
 from gw_app.tables.limits import bytes_in
-from gw_app.tables.opening import Table, as_table
-from gw_app.tables.selection import column_name, find_column, select
 
 FEWEST_IN_CLASS = 10
 MOST_IN_DENSITY = 10**6  # rows, drawn at random; ten times as many would narrow the kernels by only a quarter

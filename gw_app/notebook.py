@@ -7,15 +7,15 @@ import threading
 from dataclasses import dataclass
 from html import escape
 
-from gw_app.errors import InputError
+from gw_app.common.errors import InputError
 from gw_app.explorer import Explorer
+from gw_app.files.opening import Table
+from gw_app.files.writing import write_table
 from gw_app.lab.settings import Settings
 from gw_app.lab.workspace import Source, Workspace
-from gw_app.tables.exports import write_table
-from gw_app.tables.opening import Table
-from gw_app.tables.selection import column_name
-from gw_app.web.browser import open_in_browser
-from gw_app.web.server import listen, start_server
+from gw_app.tables.columns import column_name
+from gw_app.web.server.browser import open_in_browser
+from gw_app.web.server.run import listen, start_server
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
 import gw_app as gw
+from gw_app.files.samples import SAMPLES
 from gw_app.lab.accounts import SOLE_USER, current_user
 from gw_app.lab.settings import Settings
 from gw_app.lab.workspace import Source, Workspace
-from gw_app.tables.samples import SAMPLES
-from gw_app.web.factory import create_app
-from tests.browser import App, Server, launch
-from tests.frames import owner_of
+from gw_app.web.server.factory import create_app
+from tests.support.browser import App, Server, launch
+from tests.support.frames import owner_of
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")

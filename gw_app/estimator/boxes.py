@@ -11,10 +11,10 @@ from functools import cached_property
 
 import numpy as np
 
-from gw_app.arrays import Floats, Ints
+from gw_app.common.arrays import Floats, Ints
+from gw_app.common.threads import in_runs
 from gw_app.estimator.kernels import TILE
 from gw_app.estimator.lanes import bits_of, compiled
-from gw_app.estimator.threads import in_runs
 
 FEWEST_ROWS = 2**18  # a whole pass over fewer costs less than the reading that follows it
 MOST_COLUMNS = 16  # with more, every box spans most of every column

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gw_app.arrays import Flags, Floats, triangle
+from gw_app.common.arrays import Flags, Floats, triangle
 
 TAIL = 0.005  # this share at each end is clipped, so that one wild value cannot set the scale
 ROUNDED_SHARE = 0.25  # a column is rounded when this share of its values repeats an earlier one

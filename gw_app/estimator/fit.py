@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gw_app.arrays import Flags, Floats
+from gw_app.common.arrays import Flags, Floats
 from gw_app.estimator.rows import Rows
 from gw_app.estimator.sums import WeightedSums
 

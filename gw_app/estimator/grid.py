@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gw_app.arrays import Floats
+from gw_app.common.arrays import Floats
 
 GRID_SIZE = 128
 

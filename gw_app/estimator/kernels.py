@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from gw_app.arrays import Floats, Ints
+from gw_app.common.arrays import Floats, Ints
 from gw_app.estimator.lanes import (
     LANES,
     LINE,

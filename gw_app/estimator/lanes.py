@@ -14,7 +14,7 @@ from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-from gw_app.arrays import Floats
+from gw_app.common.arrays import Floats
 
 LANES = 8 if binding.get_host_cpu_features().get("avx512f") else 4
 LINE = 8  # values in a cache line

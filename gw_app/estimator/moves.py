@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gw_app.arrays import Floats
-from gw_app.errors import InputError
+from gw_app.common.arrays import Floats
+from gw_app.common.errors import InputError
 from gw_app.estimator.naming import rows_needed
 from gw_app.estimator.reading import Reading
 from gw_app.estimator.rows import Rows

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import chdtri, ndtr
 
-from gw_app.arrays import Flags, Floats
+from gw_app.common.arrays import Flags, Floats
 from gw_app.estimator.fit import LocalFit
 from gw_app.estimator.uncertainty import Influence
 

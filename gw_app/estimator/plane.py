@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gw_app.arrays import Floats, Ints
+from gw_app.common.arrays import Floats, Ints
 from gw_app.estimator import kernels
 from gw_app.estimator.grid import GRID_SIZE, Grid, bells, cell_centers
 from gw_app.estimator.rows import Rows

@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gw_app.arrays import Flags, Floats
-from gw_app.display import card
-from gw_app.errors import InputError
+from gw_app.common.arrays import Flags, Floats
+from gw_app.common.display import card
+from gw_app.common.errors import InputError
+from gw_app.common.wording import counted, direction_name, figure, listed, with_error
 from gw_app.estimator.fit import LocalFit
 from gw_app.estimator.naming import Kind, Name, Verdict, name_shape, rows_needed
 from gw_app.estimator.rows import Rows
@@ -17,7 +18,6 @@ from gw_app.estimator.sizing import ROUNDING_FLOOR
 from gw_app.estimator.sums import WeightedSums
 from gw_app.estimator.uncertainty import Influence, Misfit
 from gw_app.estimator.window import Window, numbers
-from gw_app.estimator.wording import counted, direction_name, figure, listed, with_error
 
 PILE_WORTH_A_WORD, PILE_PINS = 0.1, 0.5  # shares of the window's weight
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from gw_app.arrays import Floats, Ints, triangle
-from gw_app.errors import InputError
+from gw_app.common.arrays import Floats, Ints, triangle
+from gw_app.common.errors import InputError
+from gw_app.common.threads import CORES, in_parallel, in_runs
 from gw_app.estimator import kernels
 from gw_app.estimator.boxes import Boxes, box_order, worth_boxing
 from gw_app.estimator.columns import Column, dependence
 from gw_app.estimator.kernels import TILE
-from gw_app.estimator.threads import CORES, in_parallel, in_runs
 from gw_app.estimator.tiles import Columns, tiled, tiled_in_parts
 from gw_app.estimator.window import Window
 

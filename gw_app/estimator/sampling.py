@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gw_app.arrays import Floats, Ints
+from gw_app.common.arrays import Floats, Ints
 from gw_app.estimator.kernels import FAINTEST, TILE
 from gw_app.estimator.rows import Rows
 

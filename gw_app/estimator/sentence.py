@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gw_app.common.wording import counted, direction_name, figure
 from gw_app.estimator.fit import LocalFit
 from gw_app.estimator.naming import Name, Verdict, rows_needed
 from gw_app.estimator.rows import Rows
-from gw_app.estimator.wording import counted, direction_name, figure
 
 _DOUBTS = {
     "noise": "The shape here is unresolved: noise could explain it. A wider window would hold more rows.",

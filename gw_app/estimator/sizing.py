@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 import scipy
 
-from gw_app.arrays import Floats
-from gw_app.errors import InputError
+from gw_app.common.arrays import Floats
+from gw_app.common.errors import InputError
 from gw_app.estimator.rows import Rows
 from gw_app.estimator.sums import weighted_sums
 from gw_app.estimator.window import Window

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from cachetools import LRUCache
 
-from gw_app.arrays import Floats, Ints, frozen
+from gw_app.common.arrays import Floats, Ints, frozen
 from gw_app.estimator import kernels
 from gw_app.estimator.boxes import DEEPEST
 from gw_app.estimator.rows import Rows

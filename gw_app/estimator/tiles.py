@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from gw_app.arrays import Floats
+from gw_app.common.arrays import Floats
+from gw_app.common.threads import in_runs
 from gw_app.estimator.kernels import TILE
 from gw_app.estimator.lanes import LINE
-from gw_app.estimator.threads import in_runs
 
 PART_VALUES = 2**16  # filled at once, within the second-level cache
 

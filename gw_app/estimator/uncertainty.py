@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
-from gw_app.arrays import Flags, Floats
+from gw_app.common.arrays import Flags, Floats
 from gw_app.estimator.fit import LocalFit
 from gw_app.estimator.lanes import compiled
 

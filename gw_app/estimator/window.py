@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gw_app.arrays import Floats, frozen
-from gw_app.errors import InputError
-from gw_app.estimator.wording import listed
+from gw_app.common.arrays import Floats, frozen
+from gw_app.common.errors import InputError
+from gw_app.common.wording import listed
 
 # Judged on V scaled to a unit diagonal, so that no column's units decide.
 ASYMMETRY_LIMIT = 1e-6  # a matrix inverted in floating point is symmetric to about this

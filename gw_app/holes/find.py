@@ -6,19 +6,19 @@ from statistics import median_high
 import numpy as np
 from scipy.special import chdtri
 
-from gw_app.arrays import Floats, Ints
-from gw_app.errors import InputError
-from gw_app.estimator.threads import in_parallel
+from gw_app.common.arrays import Floats, Ints
+from gw_app.common.errors import InputError
+from gw_app.common.progress import Progress
+from gw_app.common.threads import in_parallel
+from gw_app.common.wording import counted
 from gw_app.estimator.window import Window
-from gw_app.estimator.wording import counted
+from gw_app.features.feature import Feature, Trial
 from gw_app.holes.measure import NEARLY_EMPTY, ROW_PRICE, hole_feature, measure, walled_directions
 from gw_app.holes.search import MOST_DIMENSIONS, Lead, Settings, find_leads, optimized
 from gw_app.holes.verdict import Local, Verdict, judge, window_weights
 from gw_app.holes.whitened import Whitened
-from gw_app.progress import Progress
-from gw_app.structure.feature import Feature, Trial
-from gw_app.structure.rest import Place, rows_near
-from gw_app.structure.study import Study
+from gw_app.mixture.rest import Place, rows_near
+from gw_app.mixture.study import Study
 
 # One split's verdict is partly luck, so each half of several splits is searched and the verdicts vote.
 FIRST_SPLITS, MORE_SPLITS = 2, 4

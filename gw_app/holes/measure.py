@@ -7,14 +7,14 @@ import numpy as np
 import scipy
 from scipy.special import chdtri, expit, xlogy
 
-from gw_app.arrays import Floats, Ints
+from gw_app.common.arrays import Floats, Ints
+from gw_app.common.wording import counted, direction_name, figure
 from gw_app.estimator.window import Window
-from gw_app.estimator.wording import counted, direction_name, figure
+from gw_app.features.describe import whereabouts
+from gw_app.features.feature import Feature, Profile, Trial
 from gw_app.holes.search import Lead
 from gw_app.holes.verdict import Local, window_weights
 from gw_app.holes.whitened import Whitened
-from gw_app.structure.describe import whereabouts
-from gw_app.structure.feature import Feature, Profile, Trial
 
 Kind = Literal["hole", "gap"]
 

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from gw_app.arrays import Floats
+from gw_app.common.arrays import Floats
 from gw_app.estimator.kernels import decay
 from gw_app.estimator.lanes import compiled
 

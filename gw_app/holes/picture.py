@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gw_app.arrays import Floats
+from gw_app.common.arrays import Floats
+from gw_app.common.needs import PICTURE
 from gw_app.estimator.plane import Plane
 from gw_app.estimator.rows import Rows
 from gw_app.estimator.window import Window
-from gw_app.needs import PICTURE
-from gw_app.structure.feature import Feature
+from gw_app.features.feature import Feature
 
 REACH = 2.3  # hole radii on show at each side
 FADES = np.concatenate([[0], np.geomspace(0.05, 8, 24)])

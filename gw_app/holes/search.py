@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 from numpy.random import Generator
 
-from gw_app.arrays import Floats
+from gw_app.common.arrays import Floats
 from gw_app.holes.objective import FAILED, minimize
 
 SHARES = (0.03, 0.1, 0.25)  # n_w / n

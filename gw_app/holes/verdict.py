@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import gammainc, xlogy
 
-from gw_app.arrays import Floats
+from gw_app.common.arrays import Floats
 from gw_app.holes.search import Lead
 
 NORMAL_Z = 2.5  # the middle is emptier than normal rows would leave it

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gw_app.arrays import Floats, Ints
+from gw_app.common.arrays import Floats, Ints
 from gw_app.estimator.rows import Rows
 from gw_app.estimator.window import Window
 from gw_app.holes.verdict import Local
-from gw_app.structure.space import Space
-from gw_app.structure.study import Study
+from gw_app.mixture.space import Space
+from gw_app.mixture.study import Study
 
 TAME = 8.0  # standard deviations; further rows are pulled in before the covariance is taken
 

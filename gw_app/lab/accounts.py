@@ -14,7 +14,7 @@ from typing import NamedTuple
 from cachetools import TTLCache
 from werkzeug.security import check_password_hash, generate_password_hash
 
-from gw_app.errors import InputError
+from gw_app.common.errors import InputError
 from gw_app.lab.database import Database
 
 SHORTEST_PASSWORD, LONGEST_PASSWORD, LONGEST_NAME = 10, 500, 60

@@ -11,7 +11,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from gw_app.errors import InputError
+from gw_app.common.errors import InputError
 from gw_app.lab import uploads
 from gw_app.lab.database import STORE, Database
 from gw_app.lab.settings import make_home

@@ -12,12 +12,12 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from gw_app.errors import InputError
+from gw_app.common.errors import InputError
+from gw_app.common.memory import MB, current_account, in_bytes
+from gw_app.common.progress import Progress, silent
 from gw_app.lab.accounts import current_user
 from gw_app.lab.cache import Cache, Kept, size_of
 from gw_app.lab.footprint import give_back
-from gw_app.memory import MB, current_account, in_bytes
-from gw_app.progress import Progress, silent
 
 SEARCHES_AT_ONCE = 2
 MOST_WAITING, MOST_PER_USER = 32, 6  # searches

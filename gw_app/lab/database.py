@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
-from gw_app.errors import InputError
+from gw_app.common.errors import InputError
 
 STORE = "store.sqlite"
 OLDEST_SQLITE = (3, 35)  # the first with RETURNING and DROP COLUMN

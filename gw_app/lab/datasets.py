@@ -18,15 +18,15 @@ from typing import IO, Any
 
 import pandas as pd
 
-from gw_app.errors import InputError
+from gw_app.common.errors import InputError
+from gw_app.common.memory import GB
+from gw_app.files.opening import open_table
+from gw_app.files.samples import SAMPLES
 from gw_app.lab import uploads
 from gw_app.lab.accounts import SOLE_USER, current_user
 from gw_app.lab.database import Database
 from gw_app.lab.settings import Settings
-from gw_app.memory import GB
 from gw_app.tables.blocks import BlockTable
-from gw_app.tables.opening import open_table
-from gw_app.tables.samples import SAMPLES
 
 IN_FOLDER = "folder:"
 PARQUET_FOLDER = ".parquet"  # a folder with this ending is one table

@@ -12,11 +12,11 @@ from contextvars import copy_context
 from dataclasses import dataclass, field
 from typing import Any
 
-from gw_app.errors import InputError
-from gw_app.estimator.threads import work_in_background
+from gw_app.common.errors import InputError
+from gw_app.common.progress import current_progress
+from gw_app.common.threads import work_in_background
 from gw_app.lab.accounts import current_user
 from gw_app.lab.budget import Budget, NotNow
-from gw_app.progress import current_progress
 
 PATIENCE = 0.3  # seconds that a request waits before it reports progress instead
 MOST_PATIENT = 8  # requests that wait so at once: half of the server's threads

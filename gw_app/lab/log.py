@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
-from gw_app.errors import InputError
+from gw_app.common.errors import InputError
+from gw_app.files.samples import SAMPLES
 from gw_app.lab.accounts import current_user
 from gw_app.lab.database import Database
 from gw_app.lab.datasets import IN_FOLDER, TRASH_DAYS, Dataset, Datasets
-from gw_app.tables.samples import SAMPLES
 
 LONGEST_NAME, LONGEST_NOTE = 200, 20_000
 _SHARED = "(dataset, author) IN (SELECT dataset, author FROM shared_logs) AND NOT coalesce(removed, 0)"

@@ -8,12 +8,12 @@ from typing import IO, Any
 
 from pydantic import BaseModel, Field
 
-from gw_app.errors import InputError
+from gw_app.common.errors import InputError
+from gw_app.common.memory import need
+from gw_app.files.samples import SAMPLES
 from gw_app.lab.log import LONGEST_NAME, view_of
 from gw_app.lab.workspace import Source, Workspace
-from gw_app.memory import need
 from gw_app.tables.limits import check_size
-from gw_app.tables.samples import SAMPLES
 
 FORMAT = 2
 MANIFEST, DATA = "gaussian-windows.json", "data"

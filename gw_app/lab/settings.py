@@ -7,10 +7,10 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from gw_app.errors import InputError
+from gw_app.common.errors import InputError
+from gw_app.common.memory import GB, memory_limit
 from gw_app.lab import uploads
 from gw_app.lab.database import STORE
-from gw_app.memory import GB, memory_limit
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from gw_app.errors import InputError
+from gw_app.common.errors import InputError
 from gw_app.lab.accounts import current_user
 from gw_app.lab.database import Database
 from gw_app.lab.datasets import Dataset, Datasets

@@ -6,8 +6,10 @@ from typing import Any
 import pandas as pd
 from pydantic import Field
 
+from gw_app.common.frozen import Frozen
+from gw_app.common.progress import Progress, current_progress
 from gw_app.explorer import Explorer
-from gw_app.frozen import Frozen
+from gw_app.files.cells import Decimal
 from gw_app.lab.accounts import Accounts
 from gw_app.lab.budget import Budget
 from gw_app.lab.database import STORE, Database
@@ -16,9 +18,7 @@ from gw_app.lab.jobs import Jobs
 from gw_app.lab.log import FeatureLog
 from gw_app.lab.settings import Settings, make_home
 from gw_app.lab.visits import Visits
-from gw_app.progress import Progress, current_progress
 from gw_app.tables.blocks import BlockTable, in_memory
-from gw_app.tables.cells import Decimal
 from gw_app.tables.cluster import Scheduler
 from gw_app.tables.recipe import Step, prepare
 

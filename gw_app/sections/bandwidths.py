@@ -3,8 +3,8 @@
 import numpy as np
 import scipy
 
-from gw_app.arrays import Floats
-from gw_app.estimator.threads import CORES, in_parallel
+from gw_app.common.arrays import Floats
+from gw_app.common.threads import CORES, in_parallel
 from gw_app.sections.kernels import leave_one_out
 
 SHARED_ROWS, SHARED_QUERIES = 20_000, 600  # the shared bandwidth is fitted on a sample, then scaled to all rows

@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from gw_app.arrays import Floats, Ints
-from gw_app.errors import InputError
+from gw_app.common.arrays import Floats, Ints
+from gw_app.common.errors import InputError
 from gw_app.estimator.fit import leading_signs
 from gw_app.estimator.rows import Rows
 from gw_app.estimator.sums import weighted_sums

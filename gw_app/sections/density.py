@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gw_app.arrays import Floats
-from gw_app.errors import InputError
+from gw_app.common.arrays import Floats
+from gw_app.common.errors import InputError
+from gw_app.common.threads import CORES, in_parallel, in_runs
 from gw_app.estimator.grid import GRID_SIZE, Grid, cell_centers
 from gw_app.estimator.rows import RUN_ROWS
-from gw_app.estimator.threads import CORES, in_parallel, in_runs
 from gw_app.estimator.window import Window, numbers
 from gw_app.sections import kernels
 from gw_app.sections.bandwidths import row_bandwidths

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gw_app.arrays import Floats, Ints
+from gw_app.common.arrays import Floats, Ints
 from gw_app.estimator.kernels import decay
 from gw_app.estimator.lanes import compiled
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import chdtrc
 
-from gw_app.arrays import Floats
-from gw_app.progress import Progress
+from gw_app.common.arrays import Floats
+from gw_app.common.progress import Progress
 from gw_app.sections.density import Density
 
 OFFSETS = 60  # per plane, each at one of the rows

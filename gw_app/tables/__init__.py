@@ -1,1 +1,1 @@
-"""From files and data frames to the numbers that the estimator needs."""
+"""Rows in memory or in blocks, the choice of columns, and recipes."""

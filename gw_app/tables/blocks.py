@@ -9,11 +9,11 @@ from typing import Any, Literal, NamedTuple, Protocol
 import numpy as np
 import pandas as pd
 
-from gw_app.arrays import Flags
-from gw_app.errors import InputError
-from gw_app.estimator.threads import CORES, in_parallel
-from gw_app.memory import MB, memory_allowed, need
-from gw_app.progress import current_progress
+from gw_app.common.arrays import Flags
+from gw_app.common.errors import InputError
+from gw_app.common.memory import MB, memory_allowed, need
+from gw_app.common.progress import current_progress
+from gw_app.common.threads import CORES, in_parallel
 from gw_app.tables.cluster import fold_on_dask, lazy_series
 from gw_app.tables.codes import Tally, code_attrs, extremes, find_codes, masked
 from gw_app.tables.limits import fits_in_memory, need_to_read

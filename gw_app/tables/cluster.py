@@ -8,9 +8,9 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import Any
 
-from gw_app.errors import InputError
-from gw_app.progress import Progress
-from gw_app.tables.selection import refuse_duplicates
+from gw_app.common.errors import InputError
+from gw_app.common.progress import Progress
+from gw_app.tables.columns import refuse_duplicates
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 30  # that a pass waits for a cluster with no workers

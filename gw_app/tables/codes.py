@@ -9,8 +9,8 @@ from typing import Any, TypedDict
 import numpy as np
 import pandas as pd
 
-from gw_app.arrays import Floats
-from gw_app.estimator.wording import counted, listed
+from gw_app.common.arrays import Floats
+from gw_app.common.wording import counted, listed
 
 _NINES = re.compile(r"-?9*\.?9+")
 FILL_SIZE = 1e20  # file formats fill gaps with 1e20, 1e30 or 9.97e36

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gw_app.errors import InputError
-from gw_app.tables.selection import find_column
+from gw_app.common.errors import InputError
+from gw_app.tables.columns import find_column
 
 LONGEST = 1000  # characters
 _FUNCTION_NAMES = """abs sqrt exp log log10 log2 sin cos tan arcsin arccos arctan arctan2 arcsinh hypot radians degrees

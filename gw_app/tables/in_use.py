@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gw_app.arrays import Floats, Ints
-from gw_app.errors import InputError
+from gw_app.common.arrays import Floats, Ints
+from gw_app.common.errors import InputError
+from gw_app.common.memory import memory_limit
+from gw_app.common.threads import in_runs
 from gw_app.estimator.rows import LONG_RUN, Rows
-from gw_app.estimator.threads import in_runs
-from gw_app.memory import memory_limit
 from gw_app.tables.blocks import Block, BlockTable, Merge, Which, joined
-from gw_app.tables.selection import LARGEST, complete_rows, gap_notes
+from gw_app.tables.columns import LARGEST, complete_rows, gap_notes
 
 Score = Callable[[Rows], Floats]
 

@@ -8,9 +8,9 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from gw_app.arrays import Ints
-from gw_app.errors import InputError
-from gw_app.estimator.wording import listed
+from gw_app.common.arrays import Ints
+from gw_app.common.errors import InputError
+from gw_app.common.wording import listed
 
 MOST_GROUPS = 100
 MOST_NUMBERED_GROUPS = 20  # a numeric column with more values than this is a measurement

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gw_app.errors import InputError
-from gw_app.tables.selection import MOST_COLUMNS, as_numbers
+from gw_app.common.errors import InputError
+from gw_app.tables.columns import MOST_COLUMNS, as_numbers
 
 GAP = 1.5  # a pause of more than this many usual steps is a gap
 

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from gw_app.errors import InputError
-from gw_app.memory import memory_allowed, need
+from gw_app.common.errors import InputError
+from gw_app.common.memory import memory_allowed, need
 
 LARGEST_FILE = 4 * 2**30  # bytes, after decompression
 MOST_FILE_COLUMNS = 20_000

@@ -8,18 +8,18 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 lazy from sklearn.utils.extmath import randomized_svd
 
-from gw_app.arrays import Floats
-from gw_app.errors import InputError
+from gw_app.common.arrays import Floats
+from gw_app.common.errors import InputError
+from gw_app.common.memory import need
+from gw_app.common.wording import counted, listed
 from gw_app.estimator.fit import leading_signs
-from gw_app.estimator.wording import counted, listed
-from gw_app.memory import need
 from gw_app.tables.blocks import BlockTable
 from gw_app.tables.cluster import is_dask_frame
+from gw_app.tables.columns import MOST_COLUMNS, find_column, numbers_in, select
 from gw_app.tables.expressions import as_condition, evaluate
+from gw_app.tables.given import given_table
 from gw_app.tables.lags import lagged
 from gw_app.tables.limits import bytes_in
-from gw_app.tables.opening import as_table
-from gw_app.tables.selection import MOST_COLUMNS, find_column, numbers_in, select
 
 EXPRESSION_BYTES = 40  # per row, for the parts of an expression
 COMPONENT_ROWS = 20_000  # principal components are fitted on at most this many rows
@@ -186,7 +186,7 @@ def prepare(table: pd.DataFrame | BlockTable, recipe: Iterable[Step | Mapping[st
     >>> prepare(pd.DataFrame({"x": [100, 0]}), [{"kind": "log", "columns": ["x"]}]).attrs["notes"]
     ['log x has no value for 1 row.']
     """
-    table = as_table(table) if is_dask_frame(table) else table
+    table = given_table(table) if is_dask_frame(table) else table
     attrs, notes = dict(table.attrs), list(table.attrs.get("notes", []))
     for step in map(as_step, recipe):
         table = _on_blocks(step, table, notes) if isinstance(table, BlockTable) else step.apply(table, notes)

@@ -8,17 +8,18 @@ from jinja2 import Environment
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
+from gw_app.common.progress import Progress, part_of, silent
+from gw_app.common.resources import asset_text
 from gw_app.explorer import Explorer
+from gw_app.features.describe import feature_names
 from gw_app.holes.find import describe_search
 from gw_app.holes.picture import hole_view
 from gw_app.lab.log import Entry
-from gw_app.progress import Progress, part_of, silent
-from gw_app.resources import asset_text
-from gw_app.structure.describe import feature_names
-from gw_app.web import section_pictures, survey_map
-from gw_app.web.figures import CONFIG, Figure
-from gw_app.web.holes_tab import hole_pictures, profile_figure
-from gw_app.web.pictures import Picture, frame_bytes
+from gw_app.web.tabs.holes.tab import hole_pictures, profile_figure
+from gw_app.web.tabs.sections import pictures as section_pictures
+from gw_app.web.tabs.survey import overview as survey_map
+from gw_app.web.ui.figures import CONFIG, Figure
+from gw_app.web.ui.pictures import Picture, frame_bytes
 
 MOST_HOLES, MOST_CLASSES = 6, 12
 

@@ -1,0 +1,1 @@
+"""Errors, progress, memory, threads, array types, and numbers in words."""

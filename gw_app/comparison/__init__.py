@@ -1,0 +1,1 @@
+"""Two sets of rows, side by side."""

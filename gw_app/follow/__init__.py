@@ -1,0 +1,1 @@
+"""Jaeckel's strategies from one window: climb, trace, fine structure and stability."""

@@ -1,0 +1,141 @@
+"""Climbs from a window to the peak, saddle or valley that it leads to."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gw_app.common.arrays import Floats
+from gw_app.common.errors import InputError
+from gw_app.common.progress import Progress
+from gw_app.estimator.naming import rows_needed
+from gw_app.estimator.reading import Reading
+from gw_app.estimator.rows import Rows
+from gw_app.estimator.window import Window
+from gw_app.features.describe import describe_peak
+from gw_app.features.feature import Feature
+from gw_app.follow.confirm import look
+from gw_app.mixture.members import Membership, fit_members
+from gw_app.mixture.model import Bells
+from gw_app.mixture.study import Study
+from gw_app.mixture.tree import TIGHT, join_bells
+
+CLIMB_ROWS = 20_000  # per window
+MOST_STEPS = 60
+MOST_RESIZES = 8
+WIDER, NARROWER = 1.4, 0.6
+THETA_CAP = 0.9  # on nearly level ground Newton's step would run off
+ARRIVED = 0.01  # window widths
+LEAST_DIP = np.log(1.5)  # a shallower pass does not part a peak from the rest of its rows
+
+
+def climb(study: Study, window: Window, progress: Progress) -> Feature:
+    rows = study.enough_for(window, CLIMB_ROWS)
+    progress(0.1, "Climbing")
+    reading, steps = _ascend(rows, window)
+    if not _is_top(reading) and reading.kind not in ("saddle", "valley"):
+        hint = " Trace it instead." if reading.kind in ("bar", "sheet") else ""
+        raise InputError(
+            f"This window leads to no peak, saddle or valley. Where the climb ended: {reading.sentence}{hint}"
+        )
+    progress(0.4, "Testing on unseen rows")
+    location = _target(reading)
+    window = reading.window.moved(location)
+    searched, unseen = study.halves(rows)
+    twin = _ascend(searched, window.moved(steps[0]))[0]
+    again = look(unseen, twin.window)
+    confirmed = (
+        reading.location is not None
+        and twin.kind == again.kind == reading.kind
+        and window.squared_distance(_target(twin)) < 1
+    )
+    fit = reading.fit
+    found = Feature(
+        kind="saddle" if reading.kind == "saddle" else "valley" if reading.kind == "valley" else "peak",
+        location=location,
+        window=window,
+        confirmed=bool(confirmed),
+        summary=reading.sentence.replace(" in this window", " here"),
+        dimension=reading.dimension,
+        log_height=float(fit.log_density(fit.sphered(location))),
+        steps=np.array([*steps, location]),
+    )
+    if found.kind != "peak":
+        return found
+    progress(0.7, "Counting its rows")
+    shape = (fit.directions / (1 - np.minimum(fit.theta, THETA_CAP))) @ fit.directions.T
+    membership = _members(study, rows, location, shape, float(np.exp(found.log_height or 0)))
+    if membership is not None:
+        shape = study.space.shape_to_data(membership.bells.merged().shapes[0])
+    return describe_peak(study, replace(found, shape=shape, membership=membership))
+
+
+def _is_top(reading: Reading) -> bool:
+    """A peak, or rows that gather on every axis but lean against a limit."""
+    verdicts = {axis.verdict for axis in reading.axes} - {"ignored"}
+    leaning = "concentrated" in verdicts and verdicts <= {"concentrated", "edge"} and not reading.name.flat_top
+    return reading.kind == "peak" or (leaning and reading.kind != "slope")
+
+
+def _target(reading: Reading) -> Floats:
+    if reading.location is not None and (reading.kind in ("saddle", "valley") or not reading.dimension):
+        return reading.location
+    fit = reading.fit
+    if reading.kind == "empty" or reading.n_eff < rows_needed(len(fit.theta)):
+        return reading.mean
+    step = -fit.center / (1 - np.minimum(fit.theta, THETA_CAP))
+    length = np.sqrt(fit.theta @ step**2)
+    return fit.point(fit.center + step * min(1, max(2, float(np.linalg.norm(fit.drift))) / max(length, 1e-12)))
+
+
+def _ascend(rows: Rows, window: Window) -> tuple[Reading, list[Floats]]:
+    """Newton steps on the log of the smoothed density. Where they stall unnamed, the window is resized."""
+    steps, resizes, damping, last = [window.center], 0, 1.0, np.zeros(len(window.root))
+    stalled: Reading | None = None
+    for _ in range(MOST_STEPS):
+        reading = look(rows, window)
+        step = _target(reading) - window.center
+        damping = damping / 2 if window.root @ step @ last < 0 else min(1.0, 1.5 * damping)
+        last = window.root @ step
+        thin = reading.n_eff < rows_needed(len(reading.axes)) and reading.kind != "empty"
+        noise = (
+            0.0 if reading.location is not None and not reading.dimension else 3 * np.sqrt(len(last) / reading.n_eff)
+        )
+        if not thin and damping * np.linalg.norm(last) > ARRIVED and np.linalg.norm(reading.fit.drift) > noise / 10:
+            window = window.moved(window.center + damping * step)
+            steps.append(window.center)
+            continue
+        if reading.kind in ("peak", "saddle", "valley") or (
+            _is_top(reading) and (stalled is None or stalled.kind == "edge")
+        ):
+            return reading, steps
+        if reading.kind in ("bar", "sheet", "flat", "edge"):
+            stalled = stalled or reading
+        if reading.name.doubt == "no single top" and stalled is not None:
+            break
+        resizes += not thin
+        if resizes > MOST_RESIZES or not len(window.root):
+            break
+        window = window.scaled(NARROWER if reading.name.doubt == "no single top" else WIDER)
+        damping = 1.0
+    return stalled or reading, steps
+
+
+def _members(study: Study, rows: Rows, location: Floats, shape: Floats, height: float) -> Membership | None:
+    """The rough mixture's bells that make up this peak, or a new one if it is too small to be among them."""
+    space, rough = study.space, study.rough_mixture
+    center, shape = space.place(location), space.shape_of(shape)
+    log_volume = np.linalg.slogdet(2 * np.pi * shape)[1] / 2
+    share = float(
+        np.clip(np.exp(np.log(height + 1e-300) - space.log_density_to_data(0) + log_volume), 10 / rows.n, 0.9)
+    )
+    start = Bells.starting([share], [center], [shape])
+    own: tuple[int, ...] = ()
+    under = int(rough.shares(center[None])[:, 0].argmax())
+    if under < len(rough.bells) and start.log_sizes[0] - rough.bells.log_sizes[under] > TIGHT / 2:
+        group = join_bells(rough)
+        while any(
+            part.sides and min(s.log_top for s in part.sides) - part.log_pass > LEAST_DIP for part in group.walk()
+        ):
+            group = next(side for side in group.sides if under in side.bells)
+        start, own = rough.bells[list(group.bells)], group.bells
+    return fit_members(space, study.prior, rows, rough.without(list(own)), start)

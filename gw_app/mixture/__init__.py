@@ -1,0 +1,1 @@
+"""The Student-t mixture that proposes features and says which rows belong to them."""

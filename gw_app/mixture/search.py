@@ -1,0 +1,174 @@
+"""Finds the mixture whose bells best pay for themselves."""
+
+import numpy as np
+import scipy
+from numpy.random import Generator
+
+from gw_app.common.arrays import Flags, Floats
+from gw_app.common.progress import Progress
+from gw_app.mixture.crowds import Crowds
+from gw_app.mixture.model import TAME, Bells, Mixture, Patch, Prior, log_sum
+
+SAMPLE_VALUES, SAMPLE_RANGE = 100_000, (3000, 20_000)  # the main search sees about this many values, in this many rows
+MOST_STARTING_BELLS, MOST_BELLS = 10, 40
+PATIENCE = 3  # starts with more bells are given up after this many bring nothing
+START_ROWS = 3000
+ROUNDS = 3
+MOST_BEND = 2.0
+LIFT_STEPS = 2
+
+
+def sample_size(p: int) -> int:
+    return int(np.clip(SAMPLE_VALUES // p, *SAMPLE_RANGE))
+
+
+def find_mixture(points: Floats, prior: Prior, rng: Generator, progress: Progress, rounds: int = ROUNDS) -> Mixture:
+    """`points` must be in random order. The main search sees a sample, and the hunt for small crowds sees all."""
+    sample = points[: sample_size(points.shape[1])]
+    search = _Search(sample, prior, rng)
+    crowds = Crowds(sample, prior)
+    mixture = search.best_start(progress)
+    tiled_score = search.score
+    on_flat = search.polished(crowds.added_to(Mixture(mixture.bells[:0], search.log_flat), most=4))
+    mixture = on_flat if search.score > tiled_score else mixture  # k-means would rather tile a background than leave it
+    search.score = max(search.score, tiled_score)
+    for number in range(rounds):
+        progress(0.3 + 0.5 * number / rounds, "Refining the groups")
+        before = search.score
+        mixture = search.polished(search.split(crowds.added_to(mixture)))
+        mixture = search.polished(search.pruned(mixture, progress))
+        if search.score < before + 5:
+            break
+    if len(points) > len(sample):
+        progress(0.8, "Looking for small groups among all rows")
+        mixture = Crowds(points, prior).added_to(mixture)
+    return mixture
+
+
+def find_broad_mixture(points: Floats, prior: Prior, rng: Generator, progress: Progress, components: int) -> Mixture:
+    """Groups found in the leading principal components, then fitted in all columns.
+
+    In many columns a bell costs so much that plain groups go unfound.
+    """
+    sample = points[: sample_size(points.shape[1])]
+    evened = _less_skewed(sample)
+    axes = Prior.of(evened, prior.floor).axes[:components]
+    scores = evened @ axes.T
+    found = find_mixture(scores, Prior(axes**2 @ prior.floor, np.eye(components)), rng, progress)
+    owners = found.shares(scores).argmax(0)
+    search = _Search(sample, prior, rng)
+    bells = Bells.around([sample[owners == k] for k in np.unique(owners)], 1.01 * len(sample), prior)
+    return Mixture(search.whole.fit(bells, LIFT_STEPS)[0], search.log_flat)
+
+
+def _less_skewed(points: Floats) -> Floats:
+    """Each column on the log scale that evens out its two sides, so that long tails do not pick the components.
+
+    This only proposes groups, since a transform can invent them. They are fitted and tested on the real values.
+    """
+    low, middle, high = np.quantile(points, [0.05, 0.5, 0.95], axis=0)
+    below, above = np.maximum(middle - low, 1e-9), np.maximum(high - middle, 1e-9)
+    bend = np.clip((above - below) / (above * below), -MOST_BEND, MOST_BEND)
+    bend = np.where(np.abs(bend) < 1e-6, 1e-6, bend)
+    stretched = bend * (points - middle)
+    evened = (
+        np.where(stretched > -0.8, np.log1p(np.maximum(stretched, -0.8)), np.log(0.2) + 5 * (stretched + 0.8)) / bend
+    )
+    return (evened - evened.mean(0)) / np.maximum(evened.std(0), 1e-9)
+
+
+class _Search:
+    def __init__(self, points: Floats, prior: Prior, rng: Generator) -> None:
+        self.points, self.prior, self.rng = points, prior, rng
+        self.n = len(points)
+        self.log_flat = float(-np.log(np.ptp(points, axis=0) * (1 + 2 / self.n) + 2 * np.sqrt(prior.floor)).sum())
+        self.whole = Patch(points, self.log_flat, self.n, prior)
+        self.score = -np.inf
+
+    def polished(self, mixture: Mixture) -> Mixture:
+        bells, self.score = self.whole.fit(mixture.bells, 60, 0.1 + 5e-5 * self.n)
+        return Mixture(bells, self.log_flat)
+
+    def best_start(self, progress: Progress) -> Mixture:
+        """Small tables are cheap and their best fit is hard to find, so they get more tries."""
+        points = self.points[:START_ROWS]
+        patch = Patch(points, self.log_flat, len(points), self.prior)
+        tries = int(np.clip(4000 // len(points), 1, 6))
+        fits, best = [], 0
+        for count in range(1, min(MOST_STARTING_BELLS, 1 + self.n // 10) + 1):
+            progress(0.3 * count / MOST_STARTING_BELLS, "Sorting the rows into groups")
+            starts = [self._k_means(points, count).reweighted(0.98) for _ in range(tries if count > 1 else 1)]
+            fits.append(max((patch.fit(start, 25) for start in starts), key=lambda fit: fit[1]))
+            best = max(range(count), key=lambda k: fits[k][1])
+            if count - 1 - best >= PATIENCE:
+                break
+        return self.polished(Mixture(fits[best][0], self.log_flat))
+
+    def _k_means(self, points: Floats, count: int) -> Bells:
+        tame = np.clip(points, -TAME, TAME)
+        centers, squared = [], np.full(len(tame), 1e9)
+        for _ in range(count):
+            centers.append(tame[self.rng.choice(len(tame), p=(squared + 1e-12) / (squared + 1e-12).sum())])
+            squared = np.minimum(squared, np.square(tame - centers[-1]).sum(1))
+        means = np.array(centers)
+        for _ in range(8):
+            members = np.eye(len(means))[scipy.cluster.vq.vq(tame, means, check_finite=False)[0]].T
+            members = members[members.any(1)]
+            means = members @ tame / members.sum(1, keepdims=True)
+        return Bells.around([tame[group > 0] for group in members], len(points), self.prior)
+
+    def _patch(self, mixture: Mixture, parts: Floats, shares: Floats, which: list[int]) -> tuple[Patch, Floats]:
+        """The rows of these bells, under the density of all the others."""
+        own = shares[which].sum(0)
+        near = own > 0.01
+        rest = mixture.bells.without(which).mass + mixture.background
+        log_rest = log_sum(np.delete(parts[:, near], which, axis=0)) - np.log(rest)
+        return Patch(self.points[near], log_rest, self.n, self.prior), self.points[own > 0.5]
+
+    def split(self, mixture: Mixture) -> Mixture:
+        """Cut each bell in two where that pays."""
+        bells, parts, shares = mixture.bells, mixture.log_parts(self.points), mixture.shares(self.points)
+        kept = bells[:0]
+        for k in range(len(bells)):
+            best = bells[[k]]
+            if (shares[k] > 0.5).sum() >= 20 and len(kept) + len(bells) - k < MOST_BELLS:
+                patch, own = self._patch(mixture, parts, shares, [k])
+                score = patch.fit(best, 2)[1]
+                for side in _cuts(own, bells.shapes[k]):
+                    halves = Bells.around([own[side], own[~side]], len(own) / bells.weights[k], self.prior)
+                    halves, halves_score = patch.fit(halves, 15)
+                    if halves_score > score:
+                        best, score = halves, halves_score
+            kept += best
+        return Mixture(kept.reweighted(min(1, 0.999 / max(kept.mass, 1e-9))), self.log_flat)
+
+    def pruned(self, mixture: Mixture, progress: Progress) -> Mixture:
+        """Let a neighbor, or the background, take over each bell that does not pay."""
+        while len(mixture.bells):
+            progress(0.6, "Refining the groups")
+            bells, parts, shares = mixture.bells, mixture.log_parts(self.points), mixture.shares(self.points)
+            overlap = shares @ shares.T - np.diag(np.full(len(shares), np.inf))
+            changed: list[int] = []
+            replacements = bells[:0]
+            for k in np.argsort(bells.weights).tolist():
+                neighbor = int(overlap[k].argmax())
+                pair = [k] if neighbor == len(bells) else [k, neighbor]
+                if set(pair) & set(changed) or not (shares[pair].sum(0) > 0.01).any():
+                    continue
+                patch, _ = self._patch(mixture, parts, shares, pair)
+                fewer, score = patch.fit(bells[pair].merged() if len(pair) == 2 else bells[:0], 6)
+                if score > patch.fit(bells[pair], 0)[1]:
+                    changed, replacements = changed + pair, replacements + fewer
+            if not changed:
+                break
+            mixture = Mixture(self.whole.fit(bells.without(changed) + replacements, 4)[0], self.log_flat)
+        return mixture
+
+
+def _cuts(points: Floats, shape: Floats) -> list[Flags]:
+    """Ways to halve a bell's rows: across its longest axis, and across the one most like two groups."""
+    offsets = points - points.mean(0)
+    sphered = np.linalg.solve(np.linalg.cholesky(shape), offsets.T).T
+    flattest = np.linalg.eigh((sphered.T * np.minimum(np.square(sphered).sum(1), 10 * len(shape))) @ sphered)[1][:, 0]
+    sides = [offsets @ np.linalg.eigh(shape)[1][:, -1] > 0, sphered @ flattest > 0]
+    return [side for side in sides[: len(shape)] if 2 < side.sum() < len(side) - 2]

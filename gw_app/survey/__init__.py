@@ -1,0 +1,1 @@
+"""The unaided search for peaks, bars and sheets."""

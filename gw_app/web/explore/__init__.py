@@ -1,1 +1,0 @@
-"""The Explore tab: a window that follows the mouse."""

@@ -1,0 +1,163 @@
+"""The three live pictures: faded scatterplot, slice and projection."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gw_app.common.arrays import Floats, Ints
+from gw_app.common.needs import SCORES
+from gw_app.common.wording import counted
+from gw_app.estimator.grid import Grid, cell_centers
+from gw_app.estimator.plane import Plane, view_plane
+from gw_app.estimator.reading import Reading
+from gw_app.estimator.window import Window
+from gw_app.explorer import Explorer
+from gw_app.features.feature import Feature
+from gw_app.follow.fine import Spot
+from gw_app.lab.log import Entry
+from gw_app.mixture.strays import strangeness
+from gw_app.web.tabs.explore.planes import as_plane
+from gw_app.web.tabs.explore.view import MEMBERS, Held, View
+from gw_app.web.ui.features import MEMBER_LEGEND, course_marks, member_colors
+from gw_app.web.ui.pictures import (
+    FULL_SLICE_ROWS,
+    NO_COLOR,
+    Dots,
+    Heat,
+    Mark,
+    Picture,
+    Scale,
+    ellipse,
+    faded_dots,
+    solid_weight,
+)
+from gw_app.web.ui.widgets import glyph
+
+MOST_STRAYS, STRANGEST = 1000, 5
+
+
+def scene(
+    view: View,
+    held: Held,
+    explorer: Explorer,
+    logged: list[Entry],
+    feature: Feature | None,
+    spots: Sequence[Spot],
+    strays: tuple[Ints, Floats] | None,
+) -> dict[str, Picture]:
+    rows, window = explorer.rows, view.window()
+    plane = as_plane(held, explorer)
+    slab = plane.slab(window, view.fade)
+    seen, reading = explorer.view_plane(plane, slab, window), explorer.read(window)
+    # In many dimensions every row is far from the plane. This is η for a row at the usual distance.
+    usual = float(np.exp(-view.fade * max(1, len(window.root) - 2)))
+    solid = solid_weight(seen, usual)
+    rings = outline(plane, window)
+
+    def scales(count: int, titles: tuple[str, str]) -> list[Scale]:
+        return [Scale.along(plane, k, title, rows.names, count) for k, title in enumerate(titles)]
+
+    def heatmap(title: str, grid: Grid, least: float) -> Picture:
+        if rows.p == 1:
+            return _density_curve(grid, small_x, title)
+        heat = Heat.of(grid.values, max(float(grid.values.max()), least), "density")
+        return Picture(small_x, small_y, title, heat=heat, marks=rings[:1])
+
+    x, y = scales(7, held.titles)
+    short_x, short_y = (title if title in rows.names else title.partition(":")[0] for title in held.titles)
+    small_x, small_y = scales(5, (short_x, short_y))
+    marks = [*rings, *_fitted_shape(plane, reading), *_logged(plane, slab, solid, explorer, logged)]
+    marks += course_marks(plane, feature) if feature else []
+    marks += [Mark(plane.place(spot.window.center), "fit", f"◎ {n}") for n, spot in enumerate(spots, 1)]
+    # Only the rows in memory have labels at hand.
+    drawn = view_plane(rows, plane, slab) if explorer.in_blocks and view.color else seen
+    dots = _colored(faded_dots(drawn, usual, rows.p == 1), view, explorer, feature)
+    dots = dots if strays is None else _with_strays(dots, plane, *strays)
+    estimate = explorer.n_rows < rows.total
+    if estimate or (explorer.in_blocks and drawn is seen):
+        dots = replace(dots, rows=dots.rows[:0])  # hover could not look them up
+    in_slice, in_view = f"about {counted(seen.slice.rows, 'row')}", counted(seen.projection.rows, "row")
+    return {
+        "scatter": Picture(x, y, dots=dots, marks=marks),
+        "slice": heatmap(
+            f"Slice · {'estimate' if estimate else in_slice}", seen.slice, FULL_SLICE_ROWS * seen.one_row * solid
+        ),
+        "projection": heatmap(f"Projection · {'estimate' if estimate else in_view}", seen.projection, 0),
+    }
+
+
+def _density_curve(grid: Grid, across: Scale, title: str) -> Picture:
+    density = grid.values.sum(0) * abs(grid.y[1] - grid.y[0])
+    top = 1.1 * max(density.max(), 1e-300)
+    line = np.column_stack([cell_centers(0, 1), density / top])
+    return Picture(across, Scale.between("density", 0, top, 4), title, marks=[Mark(line, "window")])
+
+
+def _colored(dots: Dots, view: View, explorer: Explorer, feature: Feature | None) -> Dots:
+    if view.color == MEMBERS and feature and feature.membership and len(dots.rows):
+        return replace(
+            dots, colors=member_colors(feature.membership.of(explorer.rows.take(dots.rows))), legend=MEMBER_LEGEND
+        )
+    groups = explorer.labels.get(view.color)
+    return replace(dots, colors=groups.codes[dots.rows], legend=groups.names) if groups else dots
+
+
+def strangest(explorer: Explorer) -> tuple[Ints, Floats]:
+    """The positions and values of the 1% of rows in memory that lie furthest from all structure, strangest last."""
+    SCORES.state(explorer.rows.n, explorer.rows.p)
+    scores = strangeness(explorer.study)(explorer.rows)
+    count = int(np.clip(len(scores) // 100, 1, MOST_STRAYS))
+    positions = np.argpartition(scores, -count)[-count:]
+    positions = positions[scores[positions].argsort()]
+    return positions, explorer.rows.take(positions)
+
+
+def _with_strays(dots: Dots, plane: Plane, positions: Ints, points: Floats) -> Dots:
+    """They are drawn solid, however far they lie from the plane."""
+    colors = (np.arange(len(positions)) >= len(positions) - STRANGEST).astype(np.uint8)
+    return Dots(
+        np.vstack([dots.places, plane.place(points)]),
+        np.concatenate([dots.opacity, np.ones(len(positions))]),
+        np.concatenate([dots.rows, positions]),
+        np.concatenate([np.full(len(dots.rows), NO_COLOR, np.uint8), colors]),
+        ["stray", f"the {STRANGEST} strangest"],
+    )
+
+
+def outline(plane: Plane, window: Window) -> list[Mark]:
+    """The window's contours at one and two widths, and its center."""
+    section = window.root @ plane.directions.T * plane.span
+    center = plane.place(window.center)
+    strengths, axes = np.linalg.eigh(section.T @ section)
+    covariance = (axes / np.maximum(strengths, 1e-4)) @ axes.T  # an unlimited direction runs far off the plot
+    return [
+        ellipse(center, covariance, 1, "window"),
+        ellipse(center, covariance, 2, "faint"),
+        Mark(center, "window", "+"),
+    ]
+
+
+def _fitted_shape(plane: Plane, reading: Reading) -> list[Mark]:
+    fit = reading.shape.fit
+    if reading.location is None:
+        uphill = plane.place(np.array([reading.window.center, reading.mean]))
+        return [Mark(uphill, "fit"), Mark(uphill[1], "fit", "•")] if reading.kind in ("slope", "edge") else []
+    center = plane.place(reading.location)
+    axes: Floats = plane.coordinates @ fit.directions / plane.span[:, None]
+    marks = [Mark(center, "fit", "×")]
+    if reading.kind in ("peak", "sheet"):
+        bell = axes / np.sqrt(np.where(reading.name.curved, 1 - fit.theta, fit.theta))  # type: ignore[arg-type]
+        return [*marks, ellipse(center, bell @ bell.T, 1, "fit")]
+    running = [j for j, axis in enumerate(reading.axes) if axis.verdict not in ("concentrated", "ignored")]
+    return marks + [Mark(center + np.outer([-2, 2], axes[:, j] / np.sqrt(fit.theta[j])), "fit") for j in running[:3]]
+
+
+def _logged(plane: Plane, slab: Window, solid: float, explorer: Explorer, entries: list[Entry]) -> list[Mark]:
+    marks = []
+    for entry in entries:
+        if set(explorer.rows.names) <= entry.location.keys():
+            at = np.array([entry.location[name] for name in explorer.rows.names])
+            opacity = float(np.clip(np.exp(-slab.squared_distance(at) / 2) / solid, 0.35, 1))
+            marks.append(Mark(plane.place(at), "logged", f"{glyph(entry.kind)} {entry.name[:30]}", opacity))
+    return marks

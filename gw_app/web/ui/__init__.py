@@ -1,0 +1,1 @@
+"""The controls and pictures that the tabs are made of."""
