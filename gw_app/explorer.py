@@ -115,7 +115,7 @@ class Explorer:
         if self.rows.n < 3 * count and not self.in_blocks:
             return None
         needs.THINNING.state(min(count, self.rows.n), self.rows.p)
-        few, some = object.__new__(Explorer), self.rows.lottery_draw(count)
+        few, some = object.__new__(Explorer), self.rows.stratified_sample(count)
         vars(few).update({name: getattr(self, name) for name in ("table", "columns", "label", "id", "seed", "notes")})
         few._use(held := self.held.subset(some), held)
         few.labels = {name: Groups(groups.names, groups.codes[some]) for name, groups in self.labels.items()}

@@ -90,7 +90,7 @@ class LocalFit:
         return np.where(curved, -self.theta * self.center / np.where(curved, 1 - self.theta, 1), self.center)
 
     def log_mass(self) -> float:
-        """log ĉ, the fitted bell's share of all rows. It needs θ < 1 on every axis."""
+        """log ĉ, the fitted Gaussian's share of all rows. It needs θ < 1 on every axis."""
         top = self.log_density(self.stationary(self.theta < 1)) - self.log_height
         share = self.sums.log_weight_sum - np.log(self.sums.n_rows)
         off_axes = self.sums.window.squared_distance(self.point(self.center))

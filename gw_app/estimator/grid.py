@@ -23,7 +23,7 @@ def cell_centers(low: float, high: float, size: int = GRID_SIZE) -> Floats:
     return low + (np.arange(size) + 0.5) * (high - low) / size
 
 
-def bells(at: Floats, centers: Floats, widths: Floats | float) -> Floats:
+def gaussians(at: Floats, centers: Floats, widths: Floats | float) -> Floats:
     """Normal densities, shape (at, centers). A product of two such matrices smooths a whole grid."""
     exponent = np.maximum(-0.5 * ((at[:, None] - centers) / widths) ** 2, -60)  # denormals are slow
     return np.exp(exponent) / (np.sqrt(2 * np.pi) * widths)

@@ -160,7 +160,7 @@ def _least(values: Floats, bound: float) -> float:
 
 
 @compiled
-def lottery(row: int) -> float:
+def uniform(row: int) -> float:
     """A fixed number in (0, 1) for each row position, evenly spread by the golden ratio."""
     return (np.int32((row + 1) * 2654435769 >> 1 & 0x7FFFFFFF) + 0.5) / 2**31
 
@@ -179,7 +179,7 @@ def gather(tiles: Floats, positions: Ints, columns: Floats) -> None:
 @compiled
 def _keep_best(keys: Floats, drawn: Ints, count: int, wanted: int, low: float) -> tuple[int, float]:
     """Drop low keys until not many more than `wanted` remain. Returns their number and the cut."""
-    cut, high = low, 2.0**33  # a weight is at most 1, and a lottery number at least 2⁻³²
+    cut, high = low, 2.0**33  # a weight is at most 1, and a uniform variate at least 2⁻³²
     for attempt in range(64):
         cut = 1.9 * low if attempt == 0 else math.sqrt(low) * math.sqrt(high)  # evenly weighted rows need no more
         above = 0
@@ -204,14 +204,14 @@ def _keep_best(keys: Floats, drawn: Ints, count: int, wanted: int, low: float) -
 def _draw(
     weights: Floats, first: int, flags: Ints, keys: Floats, drawn: Ints, count: int, cut: float
 ) -> tuple[int, float]:
-    """Priority sampling: remember the rows with the highest weight / lottery number."""
+    """Priority sampling: remember the rows with the highest weight / uniform variate."""
     for i in range(TILE):
-        flags[i] = weights[i] > cut * lottery(first + i)
+        flags[i] = weights[i] > cut * uniform(first + i)
     for word in range(0, TILE, 64):
         hits = bit_mask(flags, word)
         while hits:
             i, hits = word + trailing_zeros(hits), hits & (hits - 1)
-            keys[count], drawn[count] = weights[i] / lottery(first + i), first + i
+            keys[count], drawn[count] = weights[i] / uniform(first + i), first + i
             count += 1
     if count + TILE >= len(keys):
         return _keep_best(keys, drawn, count, (len(keys) - TILE) // 2, cut)

@@ -14,7 +14,7 @@ Kind = Literal["peak", "valley", "saddle", "bar", "sheet", "slope", "flat", "edg
 Verdict = Literal["concentrated", "dipping", "flat", "unresolved", "edge", "ignored"]
 Doubt = Literal["few rows", "noise", "no single top", "edge or crest", "pinned"]
 
-LEAST_CURVATURE = np.log(1.25)  # a bell over twice the window's width runs past it (the paper's rule)
+LEAST_CURVATURE = np.log(1.25)  # a Gaussian over twice the window's width runs past it (the paper's rule)
 MOST_FLAT = np.log(1.5)  # flat means that θ is surely within this factor of 1
 LEAST_RUN = np.log(0.45)  # along a bar the rows surely spread about as far as the window, or farther
 LEAST_EDGE_SKEW = 0.3
@@ -22,7 +22,7 @@ LEAST_FLAT_TOP = 0.3  # negative excess kurtosis; a uniform's is 1.2
 LEVEL_KURTOSIS_VARIANCE = 11  # per row; few rows that happen to lack tails would understate their own error
 TOP_ROWS_PER_AXIS = 5
 THIN = 0.1  # θ below which a band is a bar whatever its cross-section
-WALL_DISTANCE, WALL_LEAK = 1.6, 0.005  # a bell has 0.055 of its rows past this many standard deviations
+WALL_DISTANCE, WALL_LEAK = 1.6, 0.005  # a Gaussian has 0.055 of its rows past this many standard deviations
 FAR_WALL = 2.0  # level rows cut off sharply enough to be skewed end within this
 # Kurtosis − skew² − 1 is 0 for two points, and about 1.5 + 0.6 skew² at a wall.
 TWO_PARTS = 0.6  # two clusters stay under this share of that

@@ -9,16 +9,16 @@ import numpy as np
 
 from gw_app.common.arrays import Floats, Ints
 from gw_app.estimator import kernels
-from gw_app.estimator.grid import GRID_SIZE, Grid, bells, cell_centers
+from gw_app.estimator.grid import GRID_SIZE, Grid, cell_centers, gaussians
 from gw_app.estimator.rows import Rows
-from gw_app.estimator.sampling import Sample, Urn
+from gw_app.estimator.sampling import Reservoir, Sample
 from gw_app.estimator.sums import SAMPLE_SIZE, PartialSums, Summing, WeightedSums
 from gw_app.estimator.window import Window
 
 MARGIN = 16  # cells binned beyond each side, so that rows just outside still count
 CELLS = GRID_SIZE + 2 * MARGIN
 BLUR_RANGE = (1.5, 5.0)  # in cells: wide enough to hide the binning, and a third of the margin
-SMOOTHING = 0.4  # of Scott's rule, which assumes one bell and would blur what users look for
+SMOOTHING = 0.4  # of Scott's rule, which assumes one Gaussian and would blur what users look for
 DRAWN_ROWS = 5000
 
 
@@ -82,9 +82,11 @@ class Binning:
         to_cell = np.ascontiguousarray(np.column_stack([self._slopes, self._anchor_cell]))
 
         def work(*start: Any) -> tuple[Floats, tuple[Floats, Ints]]:
-            urn, bins = Urn(DRAWN_ROWS), np.zeros((CELLS**2, 2))
-            count = kernels.block_plane(*start, block.first, urn.keys, urn.drawn, to_cell, CELLS, MARGIN, bins)
-            return bins, urn.contents(count)
+            reservoir, bins = Reservoir(DRAWN_ROWS), np.zeros((CELLS**2, 2))
+            count = kernels.block_plane(
+                *start, block.first, reservoir.keys, reservoir.drawn, to_cell, CELLS, MARGIN, bins
+            )
+            return bins, reservoir.contents(count)
 
         low, high = -1 - self._anchor_cell, CELLS + 1 - self._anchor_cell
         in_view = None if block.boxes is None else block.boxes.meeting(self._anchor, self._slopes, low, high)
@@ -129,7 +131,7 @@ def _smooth(bins: Floats, plane: Plane, n_rows: int, rows_in_view: float) -> tup
         shares = margin / max(float(margin.sum()), 1e-300)
         deviation = np.sqrt(shares @ (cells - shares @ cells) ** 2)
         blurs.append(np.clip(SMOOTHING * deviation * max(rows_in_view, 1) ** (-1 / 6), *BLUR_RANGE))
-    across, up = (bells(cells[MARGIN:-MARGIN], cells, blur) for blur in blurs)
+    across, up = (gaussians(cells[MARGIN:-MARGIN], cells, blur) for blur in blurs)
     unit = GRID_SIZE**2 / abs(plane.span.prod()) / n_rows
     x, y = (cell_centers(*ends) for ends in plane.box)
     values = up @ np.ascontiguousarray(bins) @ across.T * unit

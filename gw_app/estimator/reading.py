@@ -33,11 +33,11 @@ class Axis:
     log_theta_se: float
     curvature: float  # λ = 1/θ - 1, in window widths; infinite where the window is unlimited
     curvature_se: float
-    scale: float  # |λ|^(-1/2): a bell's standard deviation, or a dip's like measure
+    scale: float  # |λ|^(-1/2): a Gaussian's standard deviation, or a dip's like measure
 
 
 @dataclass(frozen=True)
-class Bell:
+class PeakFit:
     """The Gaussian fitted to a peak."""
 
     covariance: Floats  # Σ̂
@@ -75,7 +75,7 @@ class Reading:
     location: Floats | None  # μ̂, or the nearest point of the center line or sheet
     location_se: Floats | None
     axes: tuple[Axis, ...]
-    bell: Bell | None
+    bell: PeakFit | None
     misfit: Misfit | None
     notes: tuple[str, ...]
     name: Name
@@ -146,7 +146,7 @@ def read(rows: Rows, sums: WeightedSums) -> Reading:
         location=None if name.curved is None else shape.fit.point(shape.fit.stationary(name.curved)),
         location_se=None if name.curved is None else shape.location_se(name.curved),
         axes=axes,
-        bell=_bell(shape) if name.kind == "peak" else None,
+        bell=_peak_fit(shape) if name.kind == "peak" else None,
         misfit=shape.misfit() if sums.n_eff >= rows_needed(len(name.verdicts)) and name.kind != "empty" else None,
         notes=tuple(notes),
         name=name,
@@ -195,10 +195,10 @@ def _axes(rows: Rows, shape: Influence, name: Name) -> tuple[Axis, ...]:
     )
 
 
-def _bell(shape: Influence) -> Bell:
+def _peak_fit(shape: Influence) -> PeakFit:
     fit = shape.fit
     mass = float(np.exp(fit.log_mass()))
-    return Bell(
+    return PeakFit(
         covariance=(fit.directions / (1 - fit.theta)) @ fit.directions.T,
         log_height=float(fit.log_density(fit.stationary(fit.theta < 1))),
         mass=mass,

@@ -32,7 +32,7 @@ class Rows:
         """`values` holds one array per column. Many rows are reordered: `order` says where each came from."""
         self.n, self.p, self.names = len(values[0]), len(values), tuple(names)
         self.total = self.n  # the rows that these stand for
-        spread_out = self.lottery_draw(SUMMARY_ROWS)
+        spread_out = self.stratified_sample(SUMMARY_ROWS)
         self.typical = np.array([column[spread_out] for column in values], float).T
         self.order = order = box_order(values, self.typical) if worth_boxing(self.n, self.p) else None
         self.tiles, corners = tiled_in_parts(
@@ -93,7 +93,7 @@ class Rows:
         spread, lines = np.atleast_2d(np.cov(tame.T)) + 1e-12 * np.eye(self.p), coordinates * self.scale
         return self.scale[:, None] * (spread @ lines.T @ np.linalg.inv(lines @ spread @ lines.T))
 
-    def lottery_draw(self, count: int) -> Ints:
+    def stratified_sample(self, count: int) -> Ints:
         """Up to `count` row positions, evenly spread and the same on every call."""
         return np.arange(self.n) if self.n <= count else _evenly_drawn(self.n, count)
 

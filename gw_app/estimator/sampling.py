@@ -10,7 +10,7 @@ from gw_app.estimator.kernels import FAINTEST, TILE
 from gw_app.estimator.rows import Rows
 
 
-class Urn:
+class Reservoir:
     """Room for one kernel's draws."""
 
     def __init__(self, size: int) -> None:
@@ -28,7 +28,7 @@ class Sample:
     Counting a drawn row as max(w, threshold) gives unbiased sums. With few rows, all are drawn.
     """
 
-    keys: Floats  # log(w / lottery number)
+    keys: Floats  # log(w / uniform variate)
     positions: Ints
     points: Floats
     size: int

@@ -12,7 +12,7 @@ from gw_app.common.arrays import Floats, Ints, frozen
 from gw_app.estimator import kernels
 from gw_app.estimator.boxes import DEEPEST
 from gw_app.estimator.rows import Rows
-from gw_app.estimator.sampling import Sample, Urn
+from gw_app.estimator.sampling import Reservoir, Sample
 from gw_app.estimator.window import Window
 
 SAMPLE_SIZE = 4096  # gives standard errors to a few percent, and skewness to 0.04
@@ -78,9 +78,9 @@ class Summing:
 
     def _over(self, block: Rows, which: Ints | None) -> PartialSums:
         def work(*start: Any) -> tuple[tuple[float, Floats, float], tuple[Floats, Ints]]:
-            urn = Urn(self._size)
-            nearest, products, squares, count = kernels.block_sums(*start, block.first, urn.keys, urn.drawn)
-            return (nearest, products, squares), urn.contents(count, -nearest / 2)
+            reservoir = Reservoir(self._size)
+            nearest, products, squares, count = kernels.block_sums(*start, block.first, reservoir.keys, reservoir.drawn)
+            return (nearest, products, squares), reservoir.contents(count, -nearest / 2)
 
         totals, draws = zip(*block.run(work, self._window, self._anchor, which), strict=True)
         return PartialSums(*_added(totals), Sample.of(block, draws, self._size))

@@ -31,7 +31,7 @@ def describe_peak(study: Study, peak: Feature, noun: str = "A peak") -> Feature:
     rows = study.rows
     if peak.membership is None:
         return replace(peak, summary=f"{noun}, {whereabouts(rows, peak.location)}.")
-    mass = min(1.0, peak.membership.bells.mass)
+    mass = min(1.0, peak.membership.components.mass)
     piles = [(j, limit) for j, column in enumerate(rows.columns) for limit in column.piles]
     shares = {}
     if piles:

@@ -15,9 +15,9 @@ from gw_app.features.describe import describe_peak
 from gw_app.features.feature import Feature
 from gw_app.follow.confirm import look
 from gw_app.mixture.members import Membership, fit_members
-from gw_app.mixture.model import Bells
+from gw_app.mixture.model import Components
 from gw_app.mixture.study import Study
-from gw_app.mixture.tree import TIGHT, join_bells
+from gw_app.mixture.tree import TIGHT, join_components
 
 CLIMB_ROWS = 20_000  # per window
 MOST_STEPS = 60
@@ -65,7 +65,7 @@ def climb(study: Study, window: Window, progress: Progress) -> Feature:
     shape = (fit.directions / (1 - np.minimum(fit.theta, THETA_CAP))) @ fit.directions.T
     membership = _members(study, rows, location, shape, float(np.exp(found.log_height or 0)))
     if membership is not None:
-        shape = study.space.shape_to_data(membership.bells.merged().shapes[0])
+        shape = study.space.shape_to_data(membership.components.merged().shapes[0])
     return describe_peak(study, replace(found, shape=shape, membership=membership))
 
 
@@ -121,21 +121,21 @@ def _ascend(rows: Rows, window: Window) -> tuple[Reading, list[Floats]]:
 
 
 def _members(study: Study, rows: Rows, location: Floats, shape: Floats, height: float) -> Membership | None:
-    """The rough mixture's bells that make up this peak, or a new one if it is too small to be among them."""
+    """The rough mixture's components that make up this peak, or a new one if it is too small to be among them."""
     space, rough = study.space, study.rough_mixture
     center, shape = space.place(location), space.shape_of(shape)
     log_volume = np.linalg.slogdet(2 * np.pi * shape)[1] / 2
     share = float(
         np.clip(np.exp(np.log(height + 1e-300) - space.log_density_to_data(0) + log_volume), 10 / rows.n, 0.9)
     )
-    start = Bells.starting([share], [center], [shape])
+    start = Components.starting([share], [center], [shape])
     own: tuple[int, ...] = ()
     under = int(rough.shares(center[None])[:, 0].argmax())
-    if under < len(rough.bells) and start.log_sizes[0] - rough.bells.log_sizes[under] > TIGHT / 2:
-        group = join_bells(rough)
+    if under < len(rough.components) and start.log_sizes[0] - rough.components.log_sizes[under] > TIGHT / 2:
+        group = join_components(rough)
         while any(
             part.sides and min(s.log_top for s in part.sides) - part.log_pass > LEAST_DIP for part in group.walk()
         ):
-            group = next(side for side in group.sides if under in side.bells)
-        start, own = rough.bells[list(group.bells)], group.bells
+            group = next(side for side in group.sides if under in side.components)
+        start, own = rough.components[list(group.components)], group.components
     return fit_members(space, study.prior, rows, rough.without(list(own)), start)

@@ -13,13 +13,13 @@ from gw_app.features.feature import Feature
 from gw_app.follow.confirm import holds_band, look
 from gw_app.follow.crest import Crest, follow, running_dimension
 from gw_app.mixture.members import Membership, fit_members
-from gw_app.mixture.model import Bells
+from gw_app.mixture.model import Components
 from gw_app.mixture.study import Study
 
 TRACE_ROWS = 3000  # per window; more would not move the line visibly
 MEMBER_ROWS = 6000
 BEND = 0.2  # window widths
-MOST_BELLS = 40
+MOST_COMPONENTS = 40
 SHORTEST = 0.5  # window widths, as a standard deviation along the crest
 
 
@@ -40,52 +40,52 @@ def trace(study: Study, window: Window, progress: Progress) -> Feature:
     return band_feature(study.rows, crest, confirmed, _members(study, rows, crest))
 
 
-def on_crest(study: Study, crest: Crest, bells: Bells) -> Flags:
-    """Which bells are stretches of this bar or sheet."""
+def on_crest(study: Study, crest: Crest, components: Components) -> Flags:
+    """Which components are stretches of this bar or sheet."""
     space = study.space
-    centers, k = space.to_data(bells.centers), crest.dimension
-    found = np.zeros(len(bells), bool)
-    # A bell on a bend is thick even where the rows have no noise.
+    centers, k = space.to_data(components.centers), crest.dimension
+    found = np.zeros(len(components), bool)
+    # A component on a bend is thick even where the rows have no noise.
     units = np.outer(study.rows.scale, study.rows.scale)
     slack = space.shape_of(BEND**2 * np.linalg.pinv(crest.window.V * units) * units)
     for n, at in enumerate(crest.nearest_nodes(centers)):
         node = crest.nodes[at]
         tube = space.shape_of(node.cross_section + node.tangents.T @ node.tangents) + slack
         offset = space.place(centers[n]) - space.place(node.point)
-        # A bell on a bend has its center inside the bend, and is thick to match.
-        near = offset @ np.linalg.solve(tube + bells.shapes[n] / 2, offset) < chdtri(k + 1, 0.1)
-        widths = np.sort(np.linalg.eigvals(np.linalg.solve(tube, bells.shapes[n])).real)
+        # A component on a bend has its center inside the bend, and is thick to match.
+        near = offset @ np.linalg.solve(tube + components.shapes[n] / 2, offset) < chdtri(k + 1, 0.1)
+        widths = np.sort(np.linalg.eigvals(np.linalg.solve(tube, components.shapes[n])).real)
         found[n] = near and np.log(widths[:-k]).mean() < np.log(4)
     return found
 
 
 def _members(study: Study, rows: Rows, crest: Crest) -> Membership | None:
-    """Bells strung along the crest, fitted against the rest of the data."""
+    """Components strung along the crest, fitted against the rest of the data."""
     space = study.space
     shares = crest.densities * crest.cell
     mass = min(float(shares.sum()), 0.95)
     if mass * rows.n > 2 * MEMBER_ROWS:
         rows = study.rows.subset(study.shuffled(int(MEMBER_ROWS / mass)))
     places = crest.path @ crest.window.root.T
-    count = int(np.clip(mass * rows.n / (15 * space.p), 2, min(MOST_BELLS, max(2, len(places) // 2))))
+    count = int(np.clip(mass * rows.n / (15 * space.p), 2, min(MOST_COMPONENTS, max(2, len(places) // 2))))
     chosen, away = [], np.full(len(places), np.inf)
     for _ in range(count):
         chosen.append(int(away.argmax()))
         away = np.minimum(away, np.linalg.norm(places - places[chosen[-1]], axis=1))
     reach = max(1.0, float(away.max()))
     nodes = [crest.nodes[n] for n in chosen]
-    start = Bells.starting(
+    start = Components.starting(
         mass * shares[chosen] / shares[chosen].sum(),
         [space.place(node.point) for node in nodes],
         [space.shape_of(node.cross_section + 0.5 * reach**2 * node.tangents.T @ node.tangents) for node in nodes],
     )
     rough = study.rough_mixture
     covered = rough.shares(start.centers)[:-1].max(1) > 0.5
-    tiny = rough.bells.weights < 3 * mass  # a far heavier bell under the crest is its background
+    tiny = rough.components.weights < 3 * mass  # a far heavier component under the crest is its background
     rest = rough.without(
         np.flatnonzero(
-            on_crest(study, crest, rough.bells)
-            | (covered & tiny & (rough.bells.log_sizes < start.log_sizes.mean() + 0.5))
+            on_crest(study, crest, rough.components)
+            | (covered & tiny & (rough.components.log_sizes < start.log_sizes.mean() + 0.5))
         )
     )
     return fit_members(space, study.prior, rows, rest, start)
@@ -100,7 +100,7 @@ def band_feature(rows: Rows, crest: Crest, confirmed: bool, membership: Membersh
     sections = np.array([node.cross_section for node in crest.nodes]) / np.outer(rows.scale, rows.scale)
     normal = np.eye(rows.p) - np.linalg.pinv(tangents) @ tangents
     thickness = np.sqrt(np.abs(np.linalg.eigvalsh(normal @ sections @ normal)[:, -1]))
-    mass = None if membership is None else min(1.0, membership.bells.mass)
+    mass = None if membership is None else min(1.0, membership.components.mass)
     extent: Floats
     if k == 1:
         extent = np.array(

@@ -101,7 +101,7 @@ def find_holes(
     sites, rest = _sites(findings), None
     if sites and study.rest is not None and near is None:
         (fresh,) = rows_near(rows, study.rest, [Place.anywhere(rows)])
-        rest = whitened.others(study, fresh.take(fresh.lottery_draw(MOST_ROWS // 2)))
+        rest = whitened.others(study, fresh.take(fresh.stratified_sample(MOST_ROWS // 2)))
     features = _distinct([f for f in in_parallel(lambda site: _feature(whitened, *site, folds, rest), sites) if f])
     if near is not None:
         features = [f for f in features if near.squared_distance(f.location) < chdtri(max(1, len(near.root)), 0.05)]

@@ -6,7 +6,7 @@ from scipy.special import gammaln
 
 from gw_app.common.arrays import Floats, Ints
 from gw_app.estimator.lanes import compiled
-from gw_app.mixture.model import Bells, Mixture, Patch, Prior
+from gw_app.mixture.model import Components, Mixture, Patch, Prior
 
 NEIGHBORS = 12
 CELL_ROWS = 256  # neighbors are sought within cells of this many rows, which keeps the time linear
@@ -53,7 +53,7 @@ class Crowds:
         self._log_density = np.log(NEIGHBORS / n) - log_ball
 
     def added_to(self, mixture: Mixture, most: int = MOST_SPOTS) -> Mixture:
-        """The mixture with a bell at each crowd that pays for one."""
+        """The mixture with a component at each crowd that pays for one."""
         n = len(self._points)
         excess = self._log_density - mixture.log_density(self._spots)
         waiting = np.argsort(-excess)[: 200 * most]
@@ -64,10 +64,10 @@ class Crowds:
             spot, reach2 = self._spots[waiting[0]], self._reach2[waiting[0]]
             near = self._columns[:, self._nearest(spot)].T
             patch = Patch(near, mixture.log_density(near), n, self._prior)
-            bell, score = patch.fit(Bells.around([near[:SEED_ROWS]], n, self._prior), 25, 0.05)
+            component, score = patch.fit(Components.around([near[:SEED_ROWS]], n, self._prior), 25, 0.05)
             waiting = waiting[np.square(self._spots[waiting] - spot).sum(1) > 2 * reach2]
-            if len(bell) and score > patch.fit(bell[:0], 0)[1]:
-                mixture = mixture.plus(bell)
+            if len(component) and score > patch.fit(component[:0], 0)[1]:
+                mixture = mixture.plus(component)
                 waiting = waiting[mixture.shares(self._spots[waiting])[-2] < 0.3] if len(waiting) else waiting
         return mixture
 

@@ -1,4 +1,4 @@
-"""Compiled expectation-maximization for Student-t bells on top of a fixed density."""
+"""Compiled expectation-maximization for Student-t components on top of a fixed density."""
 
 import math
 
@@ -18,7 +18,7 @@ from gw_app.estimator.kernels import (
 from gw_app.estimator.lanes import LANES, aligned, bits_of, compiled, float_from_bits
 
 HEAVIEST_TAIL, LIGHTEST_TAIL = 3.0, 200.0  # degrees of freedom
-FEWEST_ROWS = 4.0  # a bell with fewer is dropped
+FEWEST_ROWS = 4.0  # a component with fewer is dropped
 LEAST_REST = 1e-7  # the fixed density's weight stays above this, so that it can recover
 
 
@@ -46,7 +46,7 @@ def _polygammas(x: float) -> tuple[float, float]:
 
 @compiled
 def _prepare(weights: Floats, shapes: Floats, tails: Floats) -> tuple[Floats, Ints, Floats]:
-    """Each bell's inverse Cholesky factor as the kernels want it, and its weighted log height."""
+    """Each component's inverse Cholesky factor as the kernels want it, and its weighted log height."""
     count, p = len(shapes), shapes.shape[1]
     pairs = (p + 1) // 2
     roots, heights, lower = np.zeros((count, 2 * pairs, p + 1)), np.empty(count), np.zeros((p, p))
@@ -74,7 +74,7 @@ def _prepare(weights: Floats, shapes: Floats, tails: Floats) -> tuple[Floats, In
 
 @compiled
 def log_densities(tiles: Floats, weights: Floats, centers: Floats, shapes: Floats, tails: Floats) -> Floats:
-    """log(weight × density) of each bell at each row, shape (bells, rows and padding)."""
+    """log(weight × density) of each component at each row, shape (components, rows and padding)."""
     count, p = centers.shape
     roots, spans, heights = _prepare(weights, shapes, tails)
     out, offsets, squared = np.empty((count, len(tiles), TILE)), aligned(p * PITCH), aligned(TILE)
@@ -99,7 +99,7 @@ def _expect(
     shapes: Floats,
     tails: Floats,
 ) -> tuple[float, Floats, Floats]:
-    """The log likelihood; per bell, the sums for `add_weighted`; and its rows and their Σ log(1 + d²/ν)."""
+    """The log likelihood; per component, the sums for `add_weighted`; and its rows and their Σ log(1 + d²/ν)."""
     count, p = centers.shape
     roots, spans, heights = _prepare(weights, shapes, tails)
     size = padded(p) ** 2 * LANES
@@ -187,9 +187,9 @@ def refine(
     steps: int,
     tolerance: float,
 ) -> float:
-    """Improve the bells in place, and return the log likelihood. A dropped bell gets weight 0.
+    """Improve the components in place, and return the log likelihood. A dropped component gets weight 0.
 
-    The bells share the rows with a fixed density, which also owns the rows that are not among these n.
+    The components share the rows with a fixed density, which also owns the rows that are not among these n.
     """
     count, p = centers.shape
     likelihood = -np.inf

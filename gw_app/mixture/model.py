@@ -1,4 +1,4 @@
-"""Student-t bells on a flat background: the model that proposes features and says which rows belong."""
+"""Student-t components on a flat background: the model that proposes features and says which rows belong."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,13 +13,13 @@ from gw_app.mixture import em
 
 STARTING_TAIL = 30.0
 TAME = 4.0  # standard deviations; clipping here keeps outliers from steering a start
-CHEAPEST_ROWS = 30  # a smaller bell costs no less, or chance alignments of a few rows would pay
+CHEAPEST_ROWS = 30  # a smaller component costs no less, or chance alignments of a few rows would pay
 BLOCK_ROWS = 16_384
 
 
 @dataclass(frozen=True)
 class Prior:
-    """What steadies a bell's shape."""
+    """What steadies a component's shape."""
 
     floor: Floats  # (p,) variance added for rounding
     axes: Floats  # (p, p) the principal components, one per row, largest first
@@ -31,7 +31,7 @@ class Prior:
 
 
 @dataclass(frozen=True)
-class Bells:
+class Components:
     weights: Floats  # (k,) shares of all rows
     centers: Floats  # (k, p)
     shapes: Floats  # (k, p, p) scale matrices
@@ -43,7 +43,7 @@ class Bells:
 
     @classmethod
     def around(cls, groups: Sequence[Floats], total_rows: float, prior: Prior) -> Self:
-        """One bell for each group of points."""
+        """One component for each group of points."""
         centers = [group.mean(0) for group in groups]
         shapes = [
             (group - center).T @ (group - center) / len(group) for group, center in zip(groups, centers, strict=True)
@@ -80,7 +80,7 @@ class Bells:
         return np.tensordot(self.weights / self.mass, self.shapes, 1)
 
     def merged(self) -> Self:
-        """One bell that covers them all."""
+        """One component that covers them all."""
         center = self.weights @ self.centers / self.mass
         offsets = self.centers - center
         return self.starting(
@@ -89,15 +89,15 @@ class Bells:
 
     @cached_property
     def log_sizes(self) -> Floats:
-        """The log of each bell's geometric mean width."""
+        """The log of each component's geometric mean width."""
         return np.linalg.slogdet(self.shapes)[1] / (2 * self.centers.shape[1])
 
     def log_densities(self, points: Floats) -> Floats:
-        """log(weight × density), shape (bells, points)."""
+        """log(weight × density), shape (components, points)."""
         return em.log_densities(tiled(points.T), *map(np.ascontiguousarray, self.parts))[:, : len(points)]
 
     def cost(self, total_rows: float) -> float:
-        """The log likelihood that these bells must earn. Less than BIC asks, since their shapes are steadied."""
+        """The log likelihood that these components must earn. Less than BIC asks, since their shapes are steadied."""
         p = self.centers.shape[1]
         return float(
             (
@@ -109,24 +109,24 @@ class Bells:
 
 @dataclass(frozen=True)
 class Mixture:
-    bells: Bells
+    components: Components
     log_flat: float  # the background's density, were it to hold every row
 
     @property
     def background(self) -> float:
-        return max(1 - self.bells.mass, em.LEAST_REST)
+        return max(1 - self.components.mass, em.LEAST_REST)
 
     def log_parts(self, points: Floats) -> Floats:
-        """Each bell's log(weight × density), then the background's."""
+        """Each component's log(weight × density), then the background's."""
         flat = np.full(len(points), self.log_flat + np.log(self.background))
-        return np.vstack([self.bells.log_densities(points), flat])
+        return np.vstack([self.components.log_densities(points), flat])
 
     def log_density(self, points: Floats) -> Floats:
         blocks = range(0, len(points), BLOCK_ROWS)
         return np.concatenate([log_sum(self.log_parts(points[at : at + BLOCK_ROWS])) for at in blocks])
 
     def shares(self, points: Floats) -> Floats:
-        """Each point's probability of coming from each bell, then from the background."""
+        """Each point's probability of coming from each component, then from the background."""
         parts = self.log_parts(points)
         parts = np.exp(np.maximum(parts - parts.max(0), -100))
         return parts / parts.sum(0)
@@ -134,21 +134,26 @@ class Mixture:
     def without(self, which: Any) -> Self:
         """The density of everything else."""
         return type(self)(
-            self.bells.without(which).reweighted(1 / (self.bells.without(which).mass + self.background)), self.log_flat
+            self.components.without(which).reweighted(1 / (self.components.without(which).mass + self.background)),
+            self.log_flat,
         )
 
-    def plus(self, bells: Bells) -> Self:
-        """With these bells last, and the rest scaled down to make room."""
-        return type(self)(self.bells.reweighted(max(1 - bells.mass, em.LEAST_REST)) + bells, self.log_flat)
+    def plus(self, components: Components) -> Self:
+        """With these components last, and the rest scaled down to make room."""
+        return type(self)(
+            self.components.reweighted(max(1 - components.mass, em.LEAST_REST)) + components, self.log_flat
+        )
 
     def summit(self, start: Floats) -> Floats:
         """The top that a point climbs to."""
-        bells, precisions = self.bells, np.linalg.inv(self.bells.shapes)
+        components, precisions = self.components, np.linalg.inv(self.components.shapes)
         for _ in range(40):
-            offsets = bells.centers - start
+            offsets = components.centers - start
             pulls = np.einsum("kij,kj->ki", precisions, offsets)
             holds = (
-                self.shares(start[None])[:-1, 0] * (bells.tails + len(start)) / (bells.tails + (pulls * offsets).sum(1))
+                self.shares(start[None])[:-1, 0]
+                * (components.tails + len(start))
+                / (components.tails + (pulls * offsets).sum(1))
             )
             step = np.linalg.solve(np.tensordot(holds, precisions, 1), holds @ pulls)
             start = start + step
@@ -158,7 +163,7 @@ class Mixture:
 
 
 class Patch:
-    """Some rows with a fixed density over them, on which a few bells can be tried cheaply."""
+    """Some rows with a fixed density over them, on which a few components can be tried cheaply."""
 
     def __init__(self, points: Floats, log_rest: Floats | float, total_rows: float, prior: Prior) -> None:
         self._tiles, self._n = tiled(points.T), len(points)
@@ -166,9 +171,9 @@ class Patch:
         self._log_rest[: len(points)] = log_rest
         self._total_rows, self._prior = float(total_rows), prior
 
-    def fit(self, bells: Bells, steps: int, tolerance: float = 0.3) -> tuple[Bells, float]:
-        """The improved bells, and their log likelihood less their cost."""
-        fitted = Bells(*(np.array(part, float, order="C") for part in bells.parts))
+    def fit(self, components: Components, steps: int, tolerance: float = 0.3) -> tuple[Components, float]:
+        """The improved components, and their log likelihood less their cost."""
+        fitted = Components(*(np.array(part, float, order="C") for part in components.parts))
         likelihood = em.refine(
             self._tiles,
             self._n,

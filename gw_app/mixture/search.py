@@ -1,4 +1,4 @@
-"""Finds the mixture whose bells best pay for themselves."""
+"""Finds the mixture whose components best pay for themselves."""
 
 import numpy as np
 import scipy
@@ -7,11 +7,11 @@ from numpy.random import Generator
 from gw_app.common.arrays import Flags, Floats
 from gw_app.common.progress import Progress
 from gw_app.mixture.crowds import Crowds
-from gw_app.mixture.model import TAME, Bells, Mixture, Patch, Prior, log_sum
+from gw_app.mixture.model import TAME, Components, Mixture, Patch, Prior, log_sum
 
 SAMPLE_VALUES, SAMPLE_RANGE = 100_000, (3000, 20_000)  # the main search sees about this many values, in this many rows
-MOST_STARTING_BELLS, MOST_BELLS = 10, 40
-PATIENCE = 3  # starts with more bells are given up after this many bring nothing
+MOST_STARTING_COMPONENTS, MOST_COMPONENTS = 10, 40
+PATIENCE = 3  # starts with more components are given up after this many bring nothing
 START_ROWS = 3000
 ROUNDS = 3
 MOST_BEND = 2.0
@@ -29,7 +29,7 @@ def find_mixture(points: Floats, prior: Prior, rng: Generator, progress: Progres
     crowds = Crowds(sample, prior)
     mixture = search.best_start(progress)
     tiled_score = search.score
-    on_flat = search.polished(crowds.added_to(Mixture(mixture.bells[:0], search.log_flat), most=4))
+    on_flat = search.polished(crowds.added_to(Mixture(mixture.components[:0], search.log_flat), most=4))
     mixture = on_flat if search.score > tiled_score else mixture  # k-means would rather tile a background than leave it
     search.score = max(search.score, tiled_score)
     for number in range(rounds):
@@ -45,20 +45,20 @@ def find_mixture(points: Floats, prior: Prior, rng: Generator, progress: Progres
     return mixture
 
 
-def find_broad_mixture(points: Floats, prior: Prior, rng: Generator, progress: Progress, components: int) -> Mixture:
+def find_broad_mixture(points: Floats, prior: Prior, rng: Generator, progress: Progress, dimensions: int) -> Mixture:
     """Groups found in the leading principal components, then fitted in all columns.
 
-    In many columns a bell costs so much that plain groups go unfound.
+    In many columns a component costs so much that plain groups go unfound.
     """
     sample = points[: sample_size(points.shape[1])]
     evened = _less_skewed(sample)
-    axes = Prior.of(evened, prior.floor).axes[:components]
+    axes = Prior.of(evened, prior.floor).axes[:dimensions]
     scores = evened @ axes.T
-    found = find_mixture(scores, Prior(axes**2 @ prior.floor, np.eye(components)), rng, progress)
+    found = find_mixture(scores, Prior(axes**2 @ prior.floor, np.eye(dimensions)), rng, progress)
     owners = found.shares(scores).argmax(0)
     search = _Search(sample, prior, rng)
-    bells = Bells.around([sample[owners == k] for k in np.unique(owners)], 1.01 * len(sample), prior)
-    return Mixture(search.whole.fit(bells, LIFT_STEPS)[0], search.log_flat)
+    components = Components.around([sample[owners == k] for k in np.unique(owners)], 1.01 * len(sample), prior)
+    return Mixture(search.whole.fit(components, LIFT_STEPS)[0], search.log_flat)
 
 
 def _less_skewed(points: Floats) -> Floats:
@@ -86,8 +86,8 @@ class _Search:
         self.score = -np.inf
 
     def polished(self, mixture: Mixture) -> Mixture:
-        bells, self.score = self.whole.fit(mixture.bells, 60, 0.1 + 5e-5 * self.n)
-        return Mixture(bells, self.log_flat)
+        components, self.score = self.whole.fit(mixture.components, 60, 0.1 + 5e-5 * self.n)
+        return Mixture(components, self.log_flat)
 
     def best_start(self, progress: Progress) -> Mixture:
         """Small tables are cheap and their best fit is hard to find, so they get more tries."""
@@ -95,8 +95,8 @@ class _Search:
         patch = Patch(points, self.log_flat, len(points), self.prior)
         tries = int(np.clip(4000 // len(points), 1, 6))
         fits, best = [], 0
-        for count in range(1, min(MOST_STARTING_BELLS, 1 + self.n // 10) + 1):
-            progress(0.3 * count / MOST_STARTING_BELLS, "Sorting the rows into groups")
+        for count in range(1, min(MOST_STARTING_COMPONENTS, 1 + self.n // 10) + 1):
+            progress(0.3 * count / MOST_STARTING_COMPONENTS, "Sorting the rows into groups")
             starts = [self._k_means(points, count).reweighted(0.98) for _ in range(tries if count > 1 else 1)]
             fits.append(max((patch.fit(start, 25) for start in starts), key=lambda fit: fit[1]))
             best = max(range(count), key=lambda k: fits[k][1])
@@ -104,7 +104,7 @@ class _Search:
                 break
         return self.polished(Mixture(fits[best][0], self.log_flat))
 
-    def _k_means(self, points: Floats, count: int) -> Bells:
+    def _k_means(self, points: Floats, count: int) -> Components:
         tame = np.clip(points, -TAME, TAME)
         centers, squared = [], np.full(len(tame), 1e9)
         for _ in range(count):
@@ -115,27 +115,27 @@ class _Search:
             members = np.eye(len(means))[scipy.cluster.vq.vq(tame, means, check_finite=False)[0]].T
             members = members[members.any(1)]
             means = members @ tame / members.sum(1, keepdims=True)
-        return Bells.around([tame[group > 0] for group in members], len(points), self.prior)
+        return Components.around([tame[group > 0] for group in members], len(points), self.prior)
 
     def _patch(self, mixture: Mixture, parts: Floats, shares: Floats, which: list[int]) -> tuple[Patch, Floats]:
-        """The rows of these bells, under the density of all the others."""
+        """The rows of these components, under the density of all the others."""
         own = shares[which].sum(0)
         near = own > 0.01
-        rest = mixture.bells.without(which).mass + mixture.background
+        rest = mixture.components.without(which).mass + mixture.background
         log_rest = log_sum(np.delete(parts[:, near], which, axis=0)) - np.log(rest)
         return Patch(self.points[near], log_rest, self.n, self.prior), self.points[own > 0.5]
 
     def split(self, mixture: Mixture) -> Mixture:
-        """Cut each bell in two where that pays."""
-        bells, parts, shares = mixture.bells, mixture.log_parts(self.points), mixture.shares(self.points)
-        kept = bells[:0]
-        for k in range(len(bells)):
-            best = bells[[k]]
-            if (shares[k] > 0.5).sum() >= 20 and len(kept) + len(bells) - k < MOST_BELLS:
+        """Cut each component in two where that pays."""
+        components, parts, shares = mixture.components, mixture.log_parts(self.points), mixture.shares(self.points)
+        kept = components[:0]
+        for k in range(len(components)):
+            best = components[[k]]
+            if (shares[k] > 0.5).sum() >= 20 and len(kept) + len(components) - k < MOST_COMPONENTS:
                 patch, own = self._patch(mixture, parts, shares, [k])
                 score = patch.fit(best, 2)[1]
-                for side in _cuts(own, bells.shapes[k]):
-                    halves = Bells.around([own[side], own[~side]], len(own) / bells.weights[k], self.prior)
+                for side in _cuts(own, components.shapes[k]):
+                    halves = Components.around([own[side], own[~side]], len(own) / components.weights[k], self.prior)
                     halves, halves_score = patch.fit(halves, 15)
                     if halves_score > score:
                         best, score = halves, halves_score
@@ -143,30 +143,30 @@ class _Search:
         return Mixture(kept.reweighted(min(1, 0.999 / max(kept.mass, 1e-9))), self.log_flat)
 
     def pruned(self, mixture: Mixture, progress: Progress) -> Mixture:
-        """Let a neighbor, or the background, take over each bell that does not pay."""
-        while len(mixture.bells):
+        """Let a neighbor, or the background, take over each component that does not pay."""
+        while len(mixture.components):
             progress(0.6, "Refining the groups")
-            bells, parts, shares = mixture.bells, mixture.log_parts(self.points), mixture.shares(self.points)
+            components, parts, shares = mixture.components, mixture.log_parts(self.points), mixture.shares(self.points)
             overlap = shares @ shares.T - np.diag(np.full(len(shares), np.inf))
             changed: list[int] = []
-            replacements = bells[:0]
-            for k in np.argsort(bells.weights).tolist():
+            replacements = components[:0]
+            for k in np.argsort(components.weights).tolist():
                 neighbor = int(overlap[k].argmax())
-                pair = [k] if neighbor == len(bells) else [k, neighbor]
+                pair = [k] if neighbor == len(components) else [k, neighbor]
                 if set(pair) & set(changed) or not (shares[pair].sum(0) > 0.01).any():
                     continue
                 patch, _ = self._patch(mixture, parts, shares, pair)
-                fewer, score = patch.fit(bells[pair].merged() if len(pair) == 2 else bells[:0], 6)
-                if score > patch.fit(bells[pair], 0)[1]:
+                fewer, score = patch.fit(components[pair].merged() if len(pair) == 2 else components[:0], 6)
+                if score > patch.fit(components[pair], 0)[1]:
                     changed, replacements = changed + pair, replacements + fewer
             if not changed:
                 break
-            mixture = Mixture(self.whole.fit(bells.without(changed) + replacements, 4)[0], self.log_flat)
+            mixture = Mixture(self.whole.fit(components.without(changed) + replacements, 4)[0], self.log_flat)
         return mixture
 
 
 def _cuts(points: Floats, shape: Floats) -> list[Flags]:
-    """Ways to halve a bell's rows: across its longest axis, and across the one most like two groups."""
+    """Ways to halve a component's rows: across its longest axis, and across the one most like two groups."""
     offsets = points - points.mean(0)
     sphered = np.linalg.solve(np.linalg.cholesky(shape), offsets.T).T
     flattest = np.linalg.eigh((sphered.T * np.minimum(np.square(sphered).sum(1), 10 * len(shape))) @ sphered)[1][:, 0]

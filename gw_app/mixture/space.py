@@ -8,7 +8,7 @@ from gw_app.estimator.rows import Rows
 from gw_app.estimator.window import Window
 
 FARTHEST = 1e4  # standard deviations; wilder values would only cost digits
-LEAST_VARIANCE = 1e-12  # a bell may be as flat as the digits in a file allow
+LEAST_VARIANCE = 1e-12  # a component may be as flat as the digits in a file allow
 WIDEST_SPREAD = 0.5  # of a pile-up, in standard deviations
 
 
@@ -71,7 +71,7 @@ class Space:
 
 
 def _rounding_variance(values: Floats) -> float:
-    """(step / 2)², with the step that would give a bell this many ties."""
+    """(step / 2)², with the step that would give a component this many ties."""
     counts = np.unique(values, return_counts=True)[1]
     tie_chance = counts @ (counts - 1) / max(1, len(values) * (len(values) - 1))
     step = 4.4 * tie_chance * np.minimum(np.abs(values), 5).mean()

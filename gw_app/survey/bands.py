@@ -1,4 +1,4 @@
-"""Finds bars and sheets where a mixture has had to string bells along them."""
+"""Finds bars and sheets where a mixture has had to string components along them."""
 
 import itertools
 from collections.abc import Iterator
@@ -20,10 +20,10 @@ from gw_app.mixture.study import Study
 from gw_app.mixture.tree import Group
 from gw_app.survey.candidates import TWIN, Search, Searches
 
-FEWEST_BELLS = 3
-CHAIN_DIP = np.log(6)  # bells joined more deeply than this are not one band
-WIDTHS = (1.5, 1.0)  # of the window, in the bells' pooled standard deviations
-ROUND_SHARES, ROUND_ROWS = (0.1, 0.04), 40  # of the bells' rows, that a round window holds; and the fewest
+FEWEST_COMPONENTS = 3
+CHAIN_DIP = np.log(6)  # components joined more deeply than this are not one band
+WIDTHS = (1.5, 1.0)  # of the window, in the components' pooled standard deviations
+ROUND_SHARES, ROUND_ROWS = (0.1, 0.04), 40  # of the components' rows, that a round window holds; and the fewest
 NEEDLE = 0.08  # θ across a band so thin that only its bend gives it a thickness
 FEWEST_NEEDLES = 5
 SHORTEST = 5.0  # window widths
@@ -39,7 +39,7 @@ FINE = 0.4  # the width, along the bar, of the windows that look for lumps
 @dataclass(frozen=True)
 class Band:
     crest: Crest
-    bells: tuple[int, ...]
+    components: tuple[int, ...]
     members: Flags
     lumpy: bool
     confirmed: bool = False
@@ -68,8 +68,8 @@ def find_bands(searches: Searches, search: Search) -> list[Band]:
 
 
 def _chains(group: Group) -> list[Group]:
-    """The largest groups with no deep pass between their main bells."""
-    if len(group.bells) < FEWEST_BELLS:
+    """The largest groups with no deep pass between their main components."""
+    if len(group.components) < FEWEST_COMPONENTS:
         return []
     parted = any(
         min(side.log_top for side in joined.sides) - joined.log_pass > CHAIN_DIP
@@ -81,16 +81,16 @@ def _chains(group: Group) -> list[Group]:
 
 
 def _bands(study: Study, rows: Rows, search: Search) -> list[Band]:
-    bells, found = search.mixture.bells, []
-    free = np.ones(len(bells), bool)
+    components, found = search.mixture.components, []
+    free = np.ones(len(components), bool)
     chains = dict.fromkeys([search.root, *_chains(search.root)])
     starts = (start for chain in chains for start in _starts(study, rows, search, chain, free))
     for window, fewest in itertools.chain(_round_starts(study, rows, search, free), starts):
         crest = _crest_through(rows, window)
-        if crest is None or (on := on_crest(study, crest, bells) & free).sum() < fewest:
+        if crest is None or (on := on_crest(study, crest, components) & free).sum() < fewest:
             continue
         lumpy = _deepest_dip(rows, crest) > LUMP
-        if fewest == FEWEST_BELLS or not lumpy:
+        if fewest == FEWEST_COMPONENTS or not lumpy:
             free &= ~on
             own = tuple(np.flatnonzero(on).tolist())
             found.append(Band(crest, own, search.members(own), lumpy))
@@ -98,33 +98,40 @@ def _bands(study: Study, rows: Rows, search: Search) -> list[Band]:
 
 
 def _round_starts(study: Study, rows: Rows, search: Search, free: Flags) -> Iterator[tuple[Window, int]]:
-    """On a band with almost no noise, bells are needles whose windows stop at every chance gap. Round ones go on."""
-    bells = search.mixture.bells
-    for seed in np.argsort(-bells.weights)[:3]:
+    """With almost no noise, components are needles whose windows stop at every chance gap. Round ones go on."""
+    components = search.mixture.components
+    for seed in np.argsort(-components.weights)[:3]:
         for share in ROUND_SHARES:
             if not free[seed] or free.sum() < FEWEST_NEEDLES:
                 break
-            held = max(share * float(bells.weights[free].sum()) * rows.n, ROUND_ROWS)
-            window = window_holding(rows, study.space.to_data(bells.centers[seed]), held)
+            held = max(share * float(components.weights[free].sum()) * rows.n, ROUND_ROWS)
+            window = window_holding(rows, study.space.to_data(components.centers[seed]), held)
             theta = fit_at(rows, window).theta
             if (k := running_dimension(theta)) and theta[k] < NEEDLE:
                 yield window, FEWEST_NEEDLES
 
 
 def _starts(study: Study, rows: Rows, search: Search, chain: Group, free: Flags) -> Iterator[tuple[Window, int]]:
-    """Windows that might lie on a band, and how many bells it would have to explain. `free` changes meanwhile."""
-    space, bells = study.space, search.mixture.bells
-    for seed in sorted(chain.bells, key=lambda k: -bells.weights[k])[:3]:
-        alike = [k for k in chain.bells if free[k] and abs(bells.log_sizes[k] - bells.log_sizes[seed]) < np.log(2)]
+    """Windows that might lie on a band, and how many components it would have to explain. `free` changes meanwhile."""
+    space, components = study.space, search.mixture.components
+    for seed in sorted(chain.components, key=lambda k: -components.weights[k])[:3]:
+        alike = [
+            k
+            for k in chain.components
+            if free[k] and abs(components.log_sizes[k] - components.log_sizes[seed]) < np.log(2)
+        ]
         for width in WIDTHS:
-            if free[seed] and free[list(chain.bells)].sum() >= FEWEST_BELLS:
-                yield space.window(bells.centers[seed], bells[alike].pooled_shape).scaled(width), FEWEST_BELLS
+            if free[seed] and free[list(chain.components)].sum() >= FEWEST_COMPONENTS:
+                yield (
+                    space.window(components.centers[seed], components[alike].pooled_shape).scaled(width),
+                    FEWEST_COMPONENTS,
+                )
 
-    # A straight, level band needs few bells, too large to see it by. It shows as directions of low kurtosis.
-    if not free[list(chain.bells)].all():
+    # A straight, level band needs few components, too large to see it by. It shows as directions of low kurtosis.
+    if not free[list(chain.components)].all():
         return
     points = space.points(rows.take(np.arange(rows.n)))
-    points = points[search.mixture.shares(points)[list(chain.bells)].sum(0) > study.rng(13).random(len(points))]
+    points = points[search.mixture.shares(points)[list(chain.components)].sum(0) > study.rng(13).random(len(points))]
     if len(points) < 30 * space.p:
         return
     sphere = np.linalg.cholesky(np.atleast_2d(np.cov(points.T)) + np.diag(space.floor))
@@ -134,7 +141,7 @@ def _starts(study: Study, rows: Rows, search: Search, chain: Group, free: Flags)
     if 0 < level.sum() < space.p and _surely_level(axes[:, level].T @ sphered):
         along, across = sphere @ axes[:, level], sphere @ axes[:, ~level]
         onto = across @ np.linalg.inv(sphere @ axes)[~level]
-        shape = 0.45**2 * along @ along.T + 4 * onto @ bells[list(chain.bells)].pooled_shape @ onto.T
+        shape = 0.45**2 * along @ along.T + 4 * onto @ components[list(chain.components)].pooled_shape @ onto.T
         yield space.window(points[np.square(axes[:, level].T @ sphered).sum(0).argmin()], shape), 1
 
 
@@ -191,4 +198,4 @@ def _passes(heights: Floats, neighbors: Flags) -> Iterator[tuple[int, int]]:
 
 
 def _at_most(half: Rows) -> Rows:
-    return half if half.n <= BAND_ROWS else half.subset(half.lottery_draw(BAND_ROWS))
+    return half if half.n <= BAND_ROWS else half.subset(half.stratified_sample(BAND_ROWS))

@@ -17,13 +17,13 @@ from gw_app.mixture.model import Mixture
 from gw_app.mixture.rest import Place
 from gw_app.mixture.search import find_broad_mixture, find_mixture
 from gw_app.mixture.study import Study
-from gw_app.mixture.tree import Group, join_bells
+from gw_app.mixture.tree import Group, join_components
 
 MOST_ROWS, MOST_VALUES = 4_000_000, 40_000_000  # in the hunt for small groups, which holds several copies
 BROAD_VIEWS = (2, 3, 5)  # numbers of principal components that wide tables are also searched in
 WIDE = 6  # columns
 BOX_KURTOSIS = -0.7  # mean excess over all directions; a box has -1.2
-MINOR = 0.1  # a bell this much lighter than its group's heaviest does not say where the group's top is
+MINOR = 0.1  # a component this much lighter than its group's heaviest does not say where the group's top is
 SMALL_GROUP = 100  # rows
 WITNESSES = 12_000  # rows on which groups are compared
 TWIN, SAME = 0.5, 0.7  # Jaccard overlaps
@@ -44,7 +44,7 @@ class Search:
 
     @cached_property
     def root(self) -> Group:
-        return join_bells(self.mixture)
+        return join_components(self.mixture)
 
     @cached_property
     def groups(self) -> list[Group]:
@@ -54,12 +54,12 @@ class Search:
     def shares(self) -> Floats:
         return self.mixture.shares(self.witnesses).astype(np.float32)
 
-    def members(self, bells: tuple[int, ...]) -> Flags:
-        return self.shares[list(bells)].sum(0) > 0.5
+    def members(self, components: tuple[int, ...]) -> Flags:
+        return self.shares[list(components)].sum(0) > 0.5
 
     @cached_property
     def _all_members(self) -> Floats:
-        return np.array([self.members(group.bells) for group in self.groups], np.float32)
+        return np.array([self.members(group.components) for group in self.groups], np.float32)
 
     def best_match(self, members: Flags) -> tuple[Group, float]:
         shared = self._all_members @ members.astype(np.float32)
@@ -79,7 +79,7 @@ class Search:
 class Candidate:
     search: Search
     core: Group
-    bells: tuple[int, ...]  # the core's, and lesser ones that lean on it
+    components: tuple[int, ...]  # the core's, and lesser ones that lean on it
     dip: float  # from its top to its pass
     parts: list[Candidate]
     members: Flags
@@ -88,7 +88,7 @@ class Candidate:
 
     @property
     def mass(self) -> float:
-        return float(self.search.mixture.bells.weights[list(self.bells)].sum())
+        return float(self.search.mixture.components.weights[list(self.components)].sum())
 
     def walk(self) -> Iterator[Candidate]:
         yield self
@@ -111,7 +111,7 @@ class Searches:
         views = [0, *(k for k in BROAD_VIEWS if space.p >= max(WIDE, k + 2))]
         plan = [(half, view) for view in views for half in (None, 0, 1)]
         if len(views) == 1 and len(points) <= MOST_VOTES_ROWS:
-            plan.append((None, 0))  # a second opinion: which bells a search settles on is partly luck
+            plan.append((None, 0))  # a second opinion: which components a search settles on is partly luck
         done = [0.0] * len(plan)
 
         def run(task: int) -> Search:
@@ -125,13 +125,15 @@ class Searches:
                 return Search(find_broad_mixture(part, study.prior, own_rng, report, view), half, True)
             return Search(find_mixture(part, study.prior, own_rng, report), half, False)
 
-        self.all = [search for search in in_parallel(run, range(len(plan))) if len(search.mixture.bells)]
+        self.all = [search for search in in_parallel(run, range(len(plan))) if len(search.mixture.components)]
         points = points[:0].copy()  # the halves take their place in memory
         self.halves: list[Rows] = [study.rows.subset(np.sort(order[half::2])) for half in (0, 1)]
         witnesses = [space.points(study.rows.take(order[:WITNESSES]))]
-        for bells in (search.mixture.bells for search in self.all if len(order) > WITNESSES):
-            for k in np.flatnonzero(bells.weights * WITNESSES < 30):  # too rare to have witnesses of its own
-                witnesses.append(rng.multivariate_normal(bells.centers[k], bells.shapes[k], 20, method="eigh"))
+        for components in (search.mixture.components for search in self.all if len(order) > WITNESSES):
+            for k in np.flatnonzero(components.weights * WITNESSES < 30):  # too rare to have witnesses of its own
+                witnesses.append(
+                    rng.multivariate_normal(components.centers[k], components.shapes[k], 20, method="eigh")
+                )
         for search in self.all:
             search.witnesses = np.vstack(witnesses)
 
@@ -144,24 +146,26 @@ class Searches:
         """The search's tree, with each lesser bump given to the group that it leans on."""
         return self._condense(search, search.root, np.inf, [])
 
-    def _candidate(self, search: Search, core: Group, dip: float, bells: tuple[int, ...]) -> Candidate:
-        members = search.members(bells)
+    def _candidate(self, search: Search, core: Group, dip: float, components: tuple[int, ...]) -> Candidate:
+        members = search.members(components)
         twins = self.twins(members)
         stability = np.mean([max((j for s, _, j in twins if s.half == half), default=0) for half in (0, 1)])
-        return Candidate(search, core, bells, dip, [], members, float(stability))
+        return Candidate(search, core, components, dip, [], members, float(stability))
 
     def _condense(
         self, search: Search, top: Group, dip: float, leaning: list[tuple[int, tuple[int, ...]]]
     ) -> Candidate:
-        """`leaning` pairs a bell with the outside bells that lean on it."""
-        whole = self._candidate(search, top, dip, top.bells + tuple(k for _, bells in leaning for k in bells))
-        if leaning and (bare := self._candidate(search, top, dip, top.bells)).stability > whole.stability + 0.1:
+        """`leaning` pairs a component with the outside components that lean on it."""
+        whole = self._candidate(
+            search, top, dip, top.components + tuple(k for _, components in leaning for k in components)
+        )
+        if leaning and (bare := self._candidate(search, top, dip, top.components)).stability > whole.stability + 0.1:
             whole, leaning = bare, []
         group, leaning, boxlike = top, list(leaning), bool(top.sides) and fills_a_box(search.witnesses[whole.members])
         while group.sides:
             light, heavy = sorted(group.sides, key=lambda side: side.mass)
-            on_light = [pair for pair in leaning if pair[0] in light.bells]
-            leaning = [pair for pair in leaning if pair[0] not in light.bells]
+            on_light = [pair for pair in leaning if pair[0] in light.components]
+            leaning = [pair for pair in leaning if pair[0] not in light.components]
             light_dip, heavy_dip = (side.log_top - group.log_pass for side in (light, heavy))
             part = self._condense(search, light, light_dip, on_light)
             if self._stands_apart(part, heavy_dip, boxlike):
@@ -171,7 +175,7 @@ class Searches:
                     break
             else:
                 whole.parts += part.parts
-                leaning.append((next(k for k in group.link if k in heavy.bells), part.bells))
+                leaning.append((next(k for k in group.link if k in heavy.components), part.components))
                 if heavy_dip > OBVIOUS and heavy.mass < CORE_SHARE * whole.mass:
                     core = self._condense(search, heavy, heavy_dip, [])
                     if core.stability > SAME:
@@ -183,7 +187,7 @@ class Searches:
 
     def _stands_apart(self, part: Candidate, other_dip: float, boxlike: bool) -> bool:
         """The deeper the dip, the less the searches must agree. Half of a small group supports little, too."""
-        # Bells that tile a box agree from search to search, so there windows must see the peak and its dip.
+        # Components that tile a box agree from search to search, so there windows must see the peak and its dip.
         if boxlike and part.dip < OBVIOUS and not (self._shows_dip(part) and self._shows_top(self.rows, part)):
             return False
         if part.dip > SLIGHT and part.stability > TWIN / 2:
@@ -243,17 +247,17 @@ class Searches:
 
     def peak_window(self, mixture: Mixture, group: Group) -> Window:
         """At the group's top, with its shape."""
-        bells = mixture.bells[list(group.bells)]
-        main = Mixture(bells[bells.weights > MINOR * bells.weights.max()], -np.inf)
-        top = main.summit(main.bells.centers[main.log_density(main.bells.centers).argmax()])
-        return self.study.space.window(top, bells.merged().shapes[0])
+        components = mixture.components[list(group.components)]
+        main = Mixture(components[components.weights > MINOR * components.weights.max()], -np.inf)
+        top = main.summit(main.components.centers[main.log_density(main.components.centers).argmax()])
+        return self.study.space.window(top, components.merged().shapes[0])
 
     def membership(self, candidate: Candidate) -> Membership:
-        votes = [(candidate.search.mixture, candidate.bells)]
+        votes = [(candidate.search.mixture, candidate.components)]
         for search in self.all if self.study.rows.n <= MOST_VOTES_ROWS else []:
             twin, overlap = search.best_match(candidate.members)
             if search is not candidate.search and overlap > SAME:
-                votes.append((search.mixture, twin.bells))
+                votes.append((search.mixture, twin.components))
         return Membership(self.study.space, tuple(votes))
 
 

@@ -91,7 +91,7 @@ def _tested_on_the_rest(searches: Searches, rest: Rows, listed: list[_Listed]) -
 
 def _band(study: Study, search: Search, band: Band) -> _Listed:
     feature = band_feature(
-        study.rows, band.crest, band.confirmed, Membership(study.space, ((search.mixture, band.bells),))
+        study.rows, band.crest, band.confirmed, Membership(study.space, ((search.mixture, band.components),))
     )
     return _Listed(feature, band.members, DEEPEST_COUNTED * np.sqrt(feature.mass or 0), crest=band.crest)
 
@@ -124,8 +124,8 @@ def _has_no_top(searches: Searches, root: Candidate) -> bool:
     """Rows that fill a box, or a ring, gather in every direction without being a peak."""
     if root.mass < 0.5:
         return False
-    bell = root.search.mixture.bells[list(root.bells)].merged()
-    window = searches.study.space.window(bell.centers[0], bell.shapes[0]).scaled(SHOWING_WIDTH)
+    component = root.search.mixture.components[list(root.components)].merged()
+    window = searches.study.space.window(component.centers[0], component.shapes[0]).scaled(SHOWING_WIDTH)
     return look(searches.study.rows, window).name.flat_top
 
 
@@ -138,7 +138,7 @@ def _peak(searches: Searches, candidate: Candidate) -> _Listed:
         window=window.scaled(SHOWING_WIDTH),
         confirmed=candidate.confirmed,
         summary="",
-        shape=space.shape_to_data(mixture.bells[list(candidate.bells)].merged().shapes[0]),
+        shape=space.shape_to_data(mixture.components[list(candidate.components)].merged().shapes[0]),
         log_height=space.log_density_to_data(float(mixture.log_density(space.place(window.center)[None])[0])),
     )
     inner = min((part.dip for part in candidate.parts if part.mass > candidate.mass / 5), default=0)
@@ -204,7 +204,7 @@ def _nested(study: Study, searches: Searches, listed: list[_Listed]) -> list[_Li
         if outer.members.sum() <= inner.members.sum():
             return False
         if inner.candidate and outer.candidate and inner.candidate.search is outer.candidate.search:
-            return set(inner.candidate.bells) <= set(outer.candidate.bells)
+            return set(inner.candidate.components) <= set(outer.candidate.components)
         return bool((inner.members & outer.members).sum() >= INSIDE * inner.members.sum())
 
     for item in sorted(listed, key=lambda item: -item.members.sum()):
@@ -230,7 +230,7 @@ def _saddles(study: Study, listed: list[_Listed]) -> list[Feature]:
         candidate: peak
         for candidate, peak in peaks.items()
         if not any(
-            part in peaks and part.core.top_bell == candidate.core.top_bell
+            part in peaks and part.core.top_component == candidate.core.top_component
             for part in candidate.walk()
             if part is not candidate
         )
@@ -239,7 +239,7 @@ def _saddles(study: Study, listed: list[_Listed]) -> list[Feature]:
         for joined in search.groups:
             tops = [
                 max(
-                    (c for c in leaves if c.search is search and c.core.top_bell in side.bells),
+                    (c for c in leaves if c.search is search and c.core.top_component in side.components),
                     key=lambda c: c.core.log_top,
                     default=None,
                 )
@@ -251,9 +251,9 @@ def _saddles(study: Study, listed: list[_Listed]) -> list[Feature]:
             pair = (leaves[tops[0]], leaves[tops[1]])
             if dip < SLIGHT or pair[0] is pair[1].parent or pair[1] is pair[0].parent:
                 continue
-            # One bell's width along the line between the two, and two across it.
-            bells = search.mixture.bells[list(joined.link)]
-            shape, line = bells.pooled_shape, bells.centers[1] - bells.centers[0]
+            # One component's width along the line between the two, and two across it.
+            components = search.mixture.components[list(joined.link)]
+            shape, line = components.pooled_shape, components.centers[1] - components.centers[0]
             window = space.window(
                 joined.pass_point, 4 * shape - 3 * np.outer(line, line) / (line @ np.linalg.solve(shape, line))
             )

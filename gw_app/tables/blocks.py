@@ -29,7 +29,7 @@ SAMPLE_SHARE, PASS_SHARE = 1 / 8, 1 / 4  # of the memory allowed; the rest is fo
 FAN_IN = 8  # results merged at once
 SAMPLE_VALUES, MOST_SAMPLE_VALUES = 10**7, 5 * 10**7
 SAMPLE_ROWS = (200_000, 2_000_000)  # fewer would miss small groups, and more would slow the searches
-NUMBERING = 4_000_000_007  # between the first numbers of two parts; odd, so that their lotteries differ
+NUMBERING = 4_000_000_007  # between the first numbers of two parts; odd, so that their draws differ
 
 
 class Store(Protocol):

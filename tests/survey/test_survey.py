@@ -10,7 +10,7 @@ from sklearn.datasets import load_wine
 import gw_app as gw
 from gw_app.cli import main
 from gw_app.files.samples import SAMPLES
-from gw_app.mixture.model import Bells, Patch, Prior
+from gw_app.mixture.model import Components, Patch, Prior
 from tests.support.shapes import arc, blobs, slab, turned
 
 
@@ -24,18 +24,22 @@ def kinds(rows):
 
 def test_an_em_step_matches_the_textbook(rng):
     x = blobs([[0, 0, 0], [3, 1, 0]], [400, 300], rng)[0]
-    bells = Bells(
+    components = Components(
         np.array([0.5, 0.4]),
         np.array([[0.2, 0, 0], [2, 1, 1.0]]),
         np.array([np.eye(3), np.eye(3) + 0.3]),
         np.array([5, 40.0]),
     )
-    parts = np.array([w * multivariate_t(m, s, nu).pdf(x) for w, m, s, nu in zip(*bells.parts, strict=True)])
-    assert_allclose(bells.log_densities(x), np.log(parts), atol=1e-9)
-    fitted = Patch(x, np.log(1e-3), len(x), Prior(np.zeros(3), np.eye(3))).fit(bells, 1)[0]
+    parts = np.array([w * multivariate_t(m, s, nu).pdf(x) for w, m, s, nu in zip(*components.parts, strict=True)])
+    assert_allclose(components.log_densities(x), np.log(parts), atol=1e-9)
+    fitted = Patch(x, np.log(1e-3), len(x), Prior(np.zeros(3), np.eye(3))).fit(components, 1)[0]
     for k, shares in enumerate(parts / (parts.sum(0) + 0.1e-3)):
-        d = x - bells.centers[k]
-        weights = shares * (bells.tails[k] + 3) / (bells.tails[k] + (d @ np.linalg.inv(bells.shapes[k]) * d).sum(1))
+        d = x - components.centers[k]
+        weights = (
+            shares
+            * (components.tails[k] + 3)
+            / (components.tails[k] + (d @ np.linalg.inv(components.shapes[k]) * d).sum(1))
+        )
         assert fitted.weights[k] == pytest.approx(shares.mean())
         assert_allclose(fitted.centers[k], np.average(x, 0, weights), atol=1e-9)
         assert_allclose(fitted.shapes[k], np.cov(x.T, aweights=weights, ddof=0), atol=1e-9)

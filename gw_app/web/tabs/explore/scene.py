@@ -147,8 +147,8 @@ def _fitted_shape(plane: Plane, reading: Reading) -> list[Mark]:
     axes: Floats = plane.coordinates @ fit.directions / plane.span[:, None]
     marks = [Mark(center, "fit", "×")]
     if reading.kind in ("peak", "sheet"):
-        bell = axes / np.sqrt(np.where(reading.name.curved, 1 - fit.theta, fit.theta))  # type: ignore[arg-type]
-        return [*marks, ellipse(center, bell @ bell.T, 1, "fit")]
+        peak = axes / np.sqrt(np.where(reading.name.curved, 1 - fit.theta, fit.theta))  # type: ignore[arg-type]
+        return [*marks, ellipse(center, peak @ peak.T, 1, "fit")]
     running = [j for j, axis in enumerate(reading.axes) if axis.verdict not in ("concentrated", "ignored")]
     return marks + [Mark(center + np.outer([-2, 2], axes[:, j] / np.sqrt(fit.theta[j])), "fit") for j in running[:3]]
 

@@ -259,7 +259,7 @@ def profile_figure(hole: Feature) -> Figure:
 
 def _cloud(explorer: Explorer, state: HolesState) -> Picture:
     """Drawn on a canvas, so that it turns without WebGL. Nearer rows are darker."""
-    positions = explorer.rows.lottery_draw(CLOUD_ROWS)
+    positions = explorer.rows.stratified_sample(CLOUD_ROWS)
     scores = explorer.components().overall.leading(3).scores(explorer.rows.take(positions))
     count = scores.shape[1]
     scores = np.pad(scores, ((0, 0), (0, 3 - count))) / (2.3 * np.quantile(np.linalg.norm(scores, axis=1), 0.99))

@@ -42,7 +42,7 @@ class Overview:
     def of(cls, explorer: Explorer, features: list[Feature]) -> Overview:
         rows = explorer.rows
         PICTURE.state(rows.n, rows.p)
-        drawn = [rows.lottery_draw(DRAWN_ROWS)]
+        drawn = [rows.stratified_sample(DRAWN_ROWS)]
         for feature in features:
             if feature.mass and feature.mass * DRAWN_ROWS < 20 and rows.n > DRAWN_ROWS:
                 drawn.append(
