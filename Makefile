@@ -7,11 +7,12 @@ NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 15))'
 run: .venv/app
 	$(BIN)/python app.py $(ARGS)
 
-test: .venv/tools browser
+test: .venv/tools node_modules browser
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	npm run --silent check
 	$(BIN)/python -m gw_app.warmup
 	$(BIN)/pytest -n 2 --dist worksteal
 
@@ -33,6 +34,10 @@ $(BIN)/uv:
 
 .venv/tools: .venv/app
 	$(BIN)/uv pip install --quiet --python $(BIN)/python -c requirements.txt -e '.[test,benchmarks]'
+	touch $@
+
+node_modules: package.json
+	npm install --silent --no-audit --no-fund
 	touch $@
 
 # An installed Chromium; else Debian's, as root; else Playwright's own download.

@@ -30,7 +30,7 @@ def plain_search(x: np.ndarray, start: np.ndarray, share: float) -> float:
 def run() -> None:
     compile_kernels()
     pollen, rng = gw.Explorer(SAMPLES["pollen"].load()), np.random.default_rng(0)
-    x = Whitened.of(pollen.study, pollen.study.shuffled(pollen.n_rows // 2)).points
+    x = Whitened.of(pollen._study, pollen._study.shuffled(pollen.n_rows // 2)).points
     starts, columns = (
         [(start, share) for share in SHARES for start in starting_points(x, None, 5, rng)],
         np.ascontiguousarray(x.T),

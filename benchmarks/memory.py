@@ -65,11 +65,11 @@ class Member:
         return reply.json()["source"]
 
     def open(self, source: dict, task: str = "open") -> dict:
-        return self.ask(task, "explore", edits=[{"name": "open", "value": source}])
+        return self.ask(task, "frame", edits=[{"name": "open", "value": source}])
 
     def drag(self, view: dict, rng: np.random.Generator) -> None:
         for _ in range(10):
-            self.ask("drag", "explore", view=view, edits=[{"name": "center", "value": rng.uniform(300, 700)}])
+            self.ask("drag", "frame", view=view, edits=[{"name": "center", "value": rng.uniform(300, 700)}])
             time.sleep(0.1)
 
     def work(self, path: Path, seed: int, until: float) -> None:
@@ -77,10 +77,10 @@ class Member:
         while time.perf_counter() < until:
             step = {"kind": "filter", "expression": f"c0 < {rng.uniform(1, 9)}"}
             source = self.upload(path) | {"recipe": [step]}
-            if view := self.open(source, "filter").get("view"):
+            if view := self.open(source, "filter").get("page", {}).get("view"):
                 self.drag(view, rng)
-                self.ask("compare", "compare", source=source, state={"view": view, "against": "label:group"})
-                self.ask("survey", "survey", rng.choice([np.inf, rng.uniform(0.5, 20)]), source=source, state={})
+                self.ask("compare", "frame", view=view, tab="compare", compare={"label": "group"})
+                self.ask("survey", "frame", rng.choice([np.inf, rng.uniform(0.5, 20)]), view=view, tab="survey")
 
 
 @contextmanager
@@ -144,7 +144,7 @@ def capped(folder: Path) -> None:
     header(f"Under a cap of {in_bytes(CAP)}", "In the page", "A colleague's frames", "`gw survey`")
     with lab(folder, 2, GW_MEMORY_GB=str(CAP / GB / 2)) as (process, (member, colleague)), ThreadPoolExecutor() as pool:
         cap(process.pid)
-        view = colleague.open({"dataset": "hipparcos"})["view"]
+        view = colleague.open({"dataset": "hipparcos"})["page"]["view"]
 
         def drag_until(stop: threading.Event) -> None:
             while not stop.is_set():

@@ -15,6 +15,7 @@ import requests
 
 from benchmarks.timing import clustered, header, row, span
 from tests.support.browser import Server
+from tests.support.frames import posted
 from tests.support.lab import admin_link, invitation, joined
 
 RATE = 5  # frames per second and person
@@ -23,10 +24,10 @@ SOURCE = {"dataset": "folder:table.csv"}
 
 def drag(member: requests.Session, url: str, number: int, duration: float) -> list[float]:
     def frame(**asked: object) -> dict:
-        while (reply := member.post(url + "api/explore", json=asked)).status_code == 202:
+        while (reply := member.post(url + "api/frame", json=asked)).status_code == 202:
             pass
         reply.raise_for_status()
-        return json.loads(reply.content[4 : 4 + int.from_bytes(reply.content[:4], "little")])["view"]
+        return json.loads(reply.content[4 : 4 + int.from_bytes(reply.content[:4], "little")])["page"]["view"]
 
     view = frame(edits=[{"name": "open", "value": SOURCE}, {"name": "typed-center", "index": 1, "value": number / 10}])
     rng, times, start = np.random.default_rng(number), [], time.perf_counter() + 1
@@ -43,9 +44,8 @@ def survey_until(member: requests.Session, url: str, stop: threading.Event) -> i
     """One survey after another, each on another order of the columns."""
     rng, count = np.random.default_rng(0), 0
     while not stop.is_set():
-        asked = {"source": SOURCE | {"columns": [f"c{j}" for j in rng.permutation(10)]}, "state": {}}
-        while (reply := member.post(url + "api/survey", json=asked)).status_code == 202:
-            pass
+        source = SOURCE | {"columns": [f"c{j}" for j in rng.permutation(10)]}
+        reply = posted(member, url + "api/frame", {"tab": "survey", "edits": [{"name": "open", "value": source}]})
         reply.raise_for_status()
         count += 1
     return count

@@ -2,10 +2,12 @@
 
 import tempfile
 import time
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
+from playwright.sync_api import Error as PlaywrightError
 
 from benchmarks.sizes import Timings, print_grid, written
 from benchmarks.timing import measured, peak_memory
@@ -16,16 +18,16 @@ CLICK = """async (selector) => {
     while (document.body.ariaBusy === "true" || gw.isEstimate()) await new Promise(requestAnimationFrame);
     await new Promise(requestAnimationFrame);
 }"""
-EXPORT = "() => gw.download({dataset: {value: 'picked.parquet'}})"
+EXPORT = "() => gw.actions.download('picked.parquet')"
 CLICKS = {
     "Go to the feature": "#go",
     "Climb": "[data-edit=climb]",
-    "Fine structure": "[data-edit=fine]",
-    "Stability": "[data-edit=stability]",
+    "Fine structure": "[data-value='\"fine\"']",
+    "Stability": "[data-value='\"stability\"']",
     "Survey": "nav [data-tab=survey]",
     "Pick a feature": "#survey-list button",
     "Check its groups": "[data-edit=checking]",
-    "Visit it": "#survey-detail [data-do=visit]",
+    "Visit it": "#survey-detail [data-edit=visit]",
     "Holes": "nav [data-tab=holes]",
     "Sections": "nav [data-tab=sections]",
     "All pairs": "[data-value='\"matrix\"']",
@@ -45,9 +47,9 @@ def measure(browser: Browser, n: int, p: int) -> Timings:
             for task, selector in CLICKS.items():
                 found[task] = measured(partial(app.page.evaluate, CLICK, selector), pid)
                 app.rest()
-            found["Export picked rows"] = measured(partial(app.page.evaluate, EXPORT), pid)
-            if app.page.locator("#toast.error").count():
-                found["Export picked rows"] = None
+            found["Export picked rows"] = None
+            with suppress(PlaywrightError):  # too many rows to download
+                found["Export picked rows"] = measured(partial(app.page.evaluate, EXPORT), pid)
             app.page.context.close()
             return found
 

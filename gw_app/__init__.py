@@ -13,21 +13,27 @@ lazy from gw_app.files.opening import open_table
 lazy from gw_app.files.readers import read_table
 lazy from gw_app.files.samples import sample
 lazy from gw_app.notebook import show
+lazy from gw_app.selections.selection import Selection, group, polygon, where
 lazy from gw_app.tables.lags import lagged
-lazy from gw_app.tables.recipe import prepare
+lazy from gw_app.tables.recipe import Recipe, prepare
 
 __all__ = [
     "Explorer",
     "Feature",
     "InputError",
     "Reading",
+    "Recipe",
+    "Selection",
     "Window",
+    "group",
     "lagged",
     "open_table",
+    "polygon",
     "prepare",
     "read_table",
     "sample",
     "show",
+    "where",
 ]
 
 if sys.platform == "linux":

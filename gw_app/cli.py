@@ -14,7 +14,6 @@ lazy from gw_app.explorer import Explorer
 lazy from gw_app.features.describe import feature_listing
 lazy from gw_app.features.feature import Feature, as_records
 lazy from gw_app.files.opening import open_table
-lazy from gw_app.holes.find import describe_search
 lazy from gw_app.lab.backup import back_up, restore
 lazy from gw_app.lab.settings import Settings
 lazy from gw_app.lab.workspace import Workspace
@@ -135,7 +134,7 @@ def _survey(options: argparse.Namespace) -> None:
 def _holes(options: argparse.Namespace) -> None:
     explorer = _open(options)
     holes = explorer.find_holes(alpha=options.alpha, n_w=options.n_w)
-    _print_features(explorer, holes, describe_search(explorer.study, holes), options.json)
+    _print_features(explorer, holes, explorer.describe_holes(holes), options.json)
 
 
 def _report(options: argparse.Namespace) -> None:

@@ -12,7 +12,8 @@ from gw_app.explorer import Explorer
 from gw_app.files.opening import Table
 from gw_app.files.writing import write_table
 from gw_app.lab.settings import Settings
-from gw_app.lab.workspace import Source, Workspace
+from gw_app.lab.workspace import Workspace
+from gw_app.state.source import Source
 from gw_app.tables.columns import column_name
 from gw_app.web.server.browser import open_in_browser
 from gw_app.web.server.run import listen, start_server
@@ -28,9 +29,26 @@ class RunningApp:
 
 
 def show(table: Table | Explorer, open_browser: bool = True, block: bool | None = None) -> RunningApp:
-    """Open the app in a browser tab. A script waits here until Ctrl+C; a notebook or console goes on.
+    """Opens the app on a table, in a browser tab. The table is stored as an upload, so its log is there the next
+    time.
 
-    The table is stored as an upload, so its feature log is there the next time.
+    Parameters
+    ----------
+    table : DataFrame, 2-D array, path or Explorer
+    open_browser : bool
+    block : bool, optional
+        Wait here until Ctrl+C. By default a script waits, and a notebook or console goes on.
+
+    Returns
+    -------
+    RunningApp
+        Its `url` is the link that lets a browser in.
+
+    Examples
+    --------
+    >>> import gw_app as gw
+    >>> gw.show(gw.sample("pollen"), open_browser=False, block=False).url[:16]
+    'http://127.0.0.1'
     """
     explorer = table if isinstance(table, Explorer) else Explorer(table)
     if explorer.in_blocks:

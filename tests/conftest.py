@@ -9,18 +9,14 @@ import gw_app as gw
 from gw_app.files.samples import SAMPLES
 from gw_app.lab.accounts import SOLE_USER, current_user
 from gw_app.lab.settings import Settings
-from gw_app.lab.workspace import Source, Workspace
+from gw_app.lab.workspace import Workspace
+from gw_app.state.source import Source
 from gw_app.web.server.factory import create_app
 from tests.support.browser import App, Server, launch
 from tests.support.frames import owner_of
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
-
-
-@pytest.fixture(autouse=True)
-def own_home(tmp_path, monkeypatch):
-    monkeypatch.setenv("GW_HOME", str(tmp_path / "home"))
 
 
 @pytest.fixture

@@ -48,7 +48,7 @@ def test_a_read_only_install_with_no_home_works(tmp_path):
 def test_scripts_are_javascript_whatever_the_system_says(request, monkeypatch):
     mimetypes.init()
     monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")
-    assert request.getfixturevalue("client").get("/assets/paint.js").mimetype == "text/javascript"
+    assert request.getfixturevalue("client").get("/assets/js/paint.js").mimetype == "text/javascript"
 
 
 @pytest.mark.skipif(not shutil.which("make"), reason="needs make")

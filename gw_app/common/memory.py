@@ -33,7 +33,8 @@ class _Process:
         if size > 64 * MB and size > (left := self.limit - psutil.Process().memory_info().rss):
             raise InputError(
                 f"{what} needs about {in_bytes(size)} of memory, and {in_bytes(max(0, left))} are left."
-                " Use fewer rows or columns."
+                " Use fewer rows or columns.",
+                "memory",
             )
 
 

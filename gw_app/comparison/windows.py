@@ -51,23 +51,36 @@ class Share:
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
-    """The second set against the first. `shift` and `stretch` are None where either holds too few rows."""
+    """The second set of rows against the first, as `Explorer.compare` gives it.
+
+    Attributes
+    ----------
+    masses, difference : Share
+        Each side's share of its rows, and the first less the second, each with `value` and `se`.
+    shift, stretch : Estimates or None
+        Per column, with `values` and `se`. None where either side holds too few rows.
+    summary : str
+
+    Examples
+    --------
+    >>> import numpy as np, gw_app as gw
+    >>> ex = gw.Explorer(np.random.default_rng(0).normal(size=(900, 2)))
+    >>> "no clear difference" in ex.compare(gw.Window([0, 0], 1), ex).summary
+    True
+    """
 
     readings: tuple[Reading, Reading]
     masses: tuple[Share, Share]  # of a feature's members, or else of the weight in the window
     shift: Estimates | None = None  # of the windowed mean
-    stretch: Estimates | None = None  # the ratio of the windowed standard deviations
+    stretch: Estimates | None = None  # the ratio of the windowed standard deviations; NaN where a side is constant
 
     @classmethod
     def of(cls, first: Reading, second: Reading, masses: tuple[Share, Share] | None) -> Comparison:
         masses = masses or (Share.of_window(first), Share.of_window(second))
-        if any(
-            r.kind == "empty" or r.n_eff < rows_needed(1) or not np.diag(r.covariance).min() > 0
-            for r in (first, second)
-        ):
+        if any(reading.kind == "empty" or reading.n_eff < rows_needed(1) for reading in (first, second)):
             return cls((first, second), masses)
         (mean_a, spread_a), (mean_b, spread_b) = first.shape.column_errors(), second.shape.column_errors()
-        stretch = np.sqrt(np.diag(second.covariance) / np.diag(first.covariance))
+        stretch = np.sqrt(second.fit.sums.variances / first.fit.sums.variances)
         shift = Estimates(second.mean - first.mean, np.hypot(mean_a, mean_b))
         return cls((first, second), masses, shift, Estimates(stretch, stretch * np.hypot(spread_a, spread_b)))
 
@@ -83,8 +96,9 @@ class Comparison:
         )
         if self.shift is None or self.stretch is None:
             return f"{text} One side has too few rows here to compare place and shape."
+        rounding = 1e-12 * np.abs(self.readings[0].mean)  # two constant sides have no other error
         for what, differs in (
-            ("place", np.abs(self.shift.values) > CLEAR_Z * self.shift.se),
+            ("place", np.abs(self.shift.values) > CLEAR_Z * self.shift.se + rounding),
             ("spread", np.abs(self.stretch.values - 1) > CLEAR_Z * self.stretch.se),
         ):
             names = [name for name, flag in zip(self.readings[0].columns, differs, strict=True) if flag]

@@ -26,11 +26,11 @@ class Column:
     piles: tuple[float, ...]  # limits at which rows pile up
 
     @classmethod
-    def describe(cls, name: str, sample: Floats, low: float, high: float) -> Column:
+    def describe(cls, name: str, sample: Floats, low: float, high: float, otherwise: float) -> Column:
         ordered = np.sort(sample)
         median, cut = float(ordered[len(ordered) // 2]), int(np.ceil(TAIL * len(ordered))) * (len(ordered) > 20)
         clipped = np.clip(ordered, ordered[cut], ordered[-1 - cut]) - median
-        scale = float(clipped.std() or (ordered - median).std() or high - low)
+        scale = float(clipped.std() or (ordered - median).std() or high - low or otherwise)
         levels, counts = np.unique(ordered, return_counts=True)
         piles = tuple(
             float(limit)
@@ -60,7 +60,7 @@ def dependence(standardized: Floats, resolution: Floats) -> tuple[Flags, Floats]
         rest = column - basis @ (basis.T @ column)
         rest -= basis @ (basis.T @ rest)
         limit = max(DEPENDENCE_LIMIT, 2 * resolution[: j + 1].max()) * np.linalg.norm(column)
-        if np.linalg.norm(rest) > limit or j == 0:
+        if np.linalg.norm(rest) > limit or (standardized[:, j].any() and not free.any()):
             basis, free[j] = np.column_stack([basis, rest / np.linalg.norm(rest)]), True
     rebuild = np.eye(p)[:, free]
     if not free.all():

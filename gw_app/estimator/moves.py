@@ -4,7 +4,6 @@ import numpy as np
 
 from gw_app.common.arrays import Floats
 from gw_app.common.errors import InputError
-from gw_app.estimator.naming import rows_needed
 from gw_app.estimator.reading import Reading
 from gw_app.estimator.rows import Rows
 from gw_app.estimator.sizing import ROUNDING_FLOOR
@@ -22,7 +21,7 @@ def next_center(reading: Reading) -> Floats:
 def fitted_window(reading: Reading, rows: Rows) -> Window:
     """A window shaped like the rows in view. Along axes where they run on, it keeps its width."""
     fit = reading.shape.fit
-    if reading.kind == "empty" or reading.n_eff < rows_needed(len(fit.theta)):
+    if reading.too_few:
         raise InputError("The window holds too few rows to fit a shape to. Widen it first.")
     if not fit.theta.any():
         shape = FITTED_WIDTH**2 * fit.sums.covariance + np.diag(

@@ -56,7 +56,25 @@ class ThinModel:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Reading:
-    """What a window sees. Positions and matrices are in the data's units, in the order of `columns`."""
+    """What a window sees, as `Explorer.read` gives it. Each field is explained beside it, with Jaeckel's symbol.
+
+    Attributes
+    ----------
+    kind : str
+        peak, valley, saddle, bar, sheet, slope, flat, edge, unresolved or empty.
+    sentence : str
+        The same in plain words.
+    location, location_se : ndarray or None
+        In the data's units, in the order of `columns`, as every array here is.
+
+    Examples
+    --------
+    >>> import numpy as np, gw_app as gw
+    >>> ex = gw.Explorer(np.random.default_rng(0).normal(size=(900, 2)))
+    >>> reading = ex.read(gw.Window([0, 0], 1))
+    >>> reading.kind, reading.dimension
+    ('peak', 0)
+    """
 
     window: Window
     columns: tuple[str, ...]
@@ -83,12 +101,34 @@ class Reading:
     shape: Influence  # the model that was named, which leaves out columns with no local spread
 
     def density(self, points: ArrayLike) -> Floats:
-        """f̂(x) at one point or an array of them. Trust it inside the window only."""
+        """The fitted density f̂(x). Trust it inside the window only.
+
+        Parameters
+        ----------
+        points : array, shape (columns,) or (n, columns)
+
+        Returns
+        -------
+        float or ndarray
+
+        Examples
+        --------
+        >>> import numpy as np, gw_app as gw
+        >>> ex = gw.Explorer(np.random.default_rng(0).normal(size=(900, 2)))
+        >>> reading = ex.read(gw.Window([0, 0], 1))
+        >>> round(float(reading.density([0, 0])), 1)
+        0.2
+        """
         at = np.atleast_1d(numbers(points, "Points"))
         at = at[:, None] if len(self.columns) == 1 and at.ndim == 1 and len(at) > 1 else at
         if at.shape[-1] != len(self.columns):
             raise InputError(f"Each point needs {counted(len(self.columns), 'value')}, one per column in use.")
         return np.exp(self.fit.log_density(self.fit.sphered(at)))
+
+    @property
+    def too_few(self) -> bool:
+        """Whether the window holds too few rows to name a shape."""
+        return self.kind == "empty" or self.n_eff < rows_needed(len(self.axes))
 
     @cached_property
     def constant(self) -> ThinModel | None:

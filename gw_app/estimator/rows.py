@@ -23,13 +23,16 @@ FARTHEST = 1e100  # in window widths; squared distances must not overflow
 
 
 class Rows:
-    """Finite rows with no constant column. Values keep their own units: each pass centers them as it reads."""
+    """Finite rows. Values keep their own units: each pass centers them as it reads."""
 
     first = 0  # the number of its first row, where it is one block of many
-    _fold: Callable[..., Any] | None = None
+    passes: Callable[..., Any] | None = None  # where the rows are in blocks: makes a pass over them
 
-    def __init__(self, values: Sequence[Floats], names: Sequence[str]) -> None:
-        """`values` holds one array per column. Many rows are reordered: `order` says where each came from."""
+    def __init__(self, values: Sequence[Floats], names: Sequence[str], scales: Sequence[float] | None = None) -> None:
+        """`values` holds one array per column. Many rows are reordered: `order` says where each came from.
+
+        A column that is constant takes its scale from `scales`.
+        """
         self.n, self.p, self.names = len(values[0]), len(values), tuple(names)
         self.total = self.n  # the rows that these stand for
         spread_out = self.stratified_sample(SUMMARY_ROWS)
@@ -41,7 +44,9 @@ class Rows:
         self.boxes = None if order is None else Boxes(tiled(corners.T), len(corners))
         lows, highs = corners[:, : self.p], corners[:, self.p :]
         self.low, self.high = lows.min(0), highs.max(0)
-        self.columns = tuple(map(Column.describe, names, self.typical.T, self.low, self.high, strict=True))
+        self.columns = tuple(
+            map(Column.describe, names, self.typical.T, self.low, self.high, scales or [1] * self.p, strict=True)
+        )
         self.median = np.array([column.median for column in self.columns])
         self.scale = np.array([column.scale for column in self.columns])
         self.step = np.array([column.step for column in self.columns])
@@ -67,7 +72,7 @@ class Rows:
     def in_blocks(self, n: int, low: Floats, high: Floats, fold: Callable[..., Any]) -> Rows:
         """The rows that these were sampled from, which only `fold` reaches."""
         whole = self.like(np.empty((self.p, 0)))
-        whole.n, whole.total, whole.low, whole.high, whole._fold = n, n, low, high, fold
+        whole.n, whole.total, whole.low, whole.high, whole.passes = n, n, low, high, fold
         return whole
 
     def subset(self, positions: Ints) -> Rows:
@@ -80,7 +85,7 @@ class Rows:
 
     def fold[Result](self, work: Callable[[Rows], Result], merge: Callable[[list[Result]], Result]) -> Result:
         """The merged results of `work` on each block. Rows in memory are one block."""
-        return work(self) if self._fold is None else self._fold(work, merge)
+        return work(self) if self.passes is None else self.passes(work, merge)
 
     def standardize(self, points: Floats) -> Floats:
         offsets = points - self.median

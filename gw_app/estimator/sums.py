@@ -36,6 +36,12 @@ class WeightedSums:
     magnitude: Floats  # of the values summed, per column: S_w is known to 1e-16 of its square
     sample: Sample
 
+    @property
+    def variances(self) -> Floats:
+        """Per column; NaN where the rows differ by no more than the rounding of the sums."""
+        variances = np.diag(self.covariance)
+        return np.where(variances > 1e-14 * self.magnitude**2, variances, np.nan)
+
 
 @dataclass(frozen=True)
 class PartialSums:

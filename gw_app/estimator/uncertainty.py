@@ -113,7 +113,7 @@ class Influence:
     def column_errors(self) -> tuple[Floats, Floats]:
         """Per column: the standard errors of the windowed mean, and of the log of its standard deviation."""
         offsets = self.points - self.fit.sums.mean
-        return self._error(offsets), self._error((offsets**2 / np.diag(self.fit.sums.covariance) - 1) / 2)
+        return self._error(offsets), self._error((offsets**2 / self.fit.sums.variances - 1) / 2)
 
     def gradient_se(self) -> Floats:
         center = self.fit.center

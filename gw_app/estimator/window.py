@@ -26,12 +26,26 @@ def numbers(values: ArrayLike, what: str) -> Floats:
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
 class Window:
-    """A soft region of the data, in the data's own units.
+    """A soft region of the data, in the data's own units. A pandas Series is matched to columns by name.
 
-    `width` is one standard deviation for all columns, or one per column. An infinite width
-    ignores its column. `root` has one row per direction that the window limits, and V = root' root.
+    Parameters
+    ----------
+    center : array or Series
+    width : float, array or Series
+        One standard deviation for all columns, or one per column. An infinite width ignores its column.
 
-    >>> Window([0, 10], [2, np.inf]).V.tolist()
+    Attributes
+    ----------
+    center : ndarray
+    V : ndarray
+        The weight is exp(-(x - center)' V (x - center) / 2).
+    root : ndarray
+        One row per direction that the window limits: V = root' root.
+
+    Examples
+    --------
+    >>> import numpy as np, gw_app as gw
+    >>> gw.Window([0, 10], [2, np.inf]).V.tolist()
     [[0.25, 0.0], [0.0, 0.0]]
     """
 
@@ -53,7 +67,24 @@ class Window:
 
     @classmethod
     def from_matrix(cls, center: ArrayLike, V: ArrayLike) -> Self:
-        """The window with any non-negative definite V: tilted, singular or zero."""
+        """A window that may be tilted, singular or unlimited.
+
+        Parameters
+        ----------
+        center : array or Series
+        V : array or DataFrame
+            Any non-negative definite matrix, 0 included.
+
+        Returns
+        -------
+        Window
+
+        Examples
+        --------
+        >>> import gw_app as gw
+        >>> gw.Window.from_matrix([0, 0], [[1, 1], [1, 1]]).root.shape
+        (1, 2)
+        """
         columns = _columns(center) or _columns(V)
         center, matrix = _center(center), numbers(_by_name(V, columns), "V")
         p = len(center)
@@ -77,13 +108,48 @@ class Window:
 
     @classmethod
     def from_root(cls, center: ArrayLike, root: Floats, columns: tuple[Hashable, ...] | None = None) -> Self:
+        """The window with V = root' root.
+
+        Parameters
+        ----------
+        center : array or Series
+        root : ndarray, shape (directions, columns)
+        columns : tuple of names, optional
+
+        Returns
+        -------
+        Window
+
+        Examples
+        --------
+        >>> import numpy as np, gw_app as gw
+        >>> gw.Window.from_root([0, 0], np.array([[1.0, -1]])).V.tolist()
+        [[1.0, -1.0], [-1.0, 1.0]]
+        """
         window = object.__new__(cls)
         window._set(_center(center), root, columns)
         return window
 
     @classmethod
     def from_covariance(cls, center: ArrayLike, covariance: Floats) -> Self:
-        """The window shaped like a Gaussian with this positive definite covariance."""
+        """The window shaped like a Gaussian.
+
+        Parameters
+        ----------
+        center : array or Series
+        covariance : ndarray
+            Positive definite.
+
+        Returns
+        -------
+        Window
+
+        Examples
+        --------
+        >>> import numpy as np, gw_app as gw
+        >>> gw.Window.from_covariance([0], np.array([[4.0]])) == gw.Window([0], 2)
+        True
+        """
         return cls.from_root(center, np.linalg.inv(np.linalg.cholesky(covariance)))
 
     def _set(self, center: Floats, root: Floats, columns: tuple[Hashable, ...] | None) -> None:
@@ -94,22 +160,83 @@ class Window:
         object.__setattr__(self, "columns", columns)
 
     def in_order(self, columns: Sequence[Hashable]) -> Self:
-        """For a table with these columns. A window that names none is taken to follow their order."""
+        """This window for a table with these columns. One that names none is taken to follow their order.
+
+        Parameters
+        ----------
+        columns : list of names
+
+        Returns
+        -------
+        Window
+
+        Examples
+        --------
+        >>> import pandas as pd, gw_app as gw
+        >>> gw.Window(pd.Series({"a": 1, "b": 2}), 1).in_order(["b", "a"]).center.tolist()
+        [2.0, 1.0]
+        """
         if self.columns is None:
             return self
         order = _order(self.columns, columns)
         return self.from_root(self.center[order], self.root[:, order])
 
     def moved(self, center: ArrayLike) -> Self:
+        """The same shape, elsewhere.
+
+        Parameters
+        ----------
+        center : array or Series
+
+        Returns
+        -------
+        Window
+
+        Examples
+        --------
+        >>> import gw_app as gw
+        >>> gw.Window([0], 2).moved([5]) == gw.Window([5], 2)
+        True
+        """
         columns = self.columns or _columns(center)
         return self.from_root(_by_name(center, columns), self.root, columns)
 
     def scaled(self, factor: float) -> Self:
-        """The same shape, `factor` times as wide."""
+        """The same shape, wider or narrower.
+
+        Parameters
+        ----------
+        factor : float
+
+        Returns
+        -------
+        Window
+
+        Examples
+        --------
+        >>> import gw_app as gw
+        >>> gw.Window([0], 2).scaled(2) == gw.Window([0], 4)
+        True
+        """
         return self.from_root(self.center, self.root / factor, self.columns)
 
     def squared_distance(self, points: Floats) -> Floats:
-        """From the center, in window widths."""
+        """From the center, in window widths.
+
+        Parameters
+        ----------
+        points : ndarray, shape (..., columns)
+
+        Returns
+        -------
+        ndarray, shape (...)
+
+        Examples
+        --------
+        >>> import numpy as np, gw_app as gw
+        >>> gw.Window([0], 2).squared_distance(np.array([[6]])).tolist()
+        [9.0]
+        """
         return np.square((points - self.center) @ self.root.T).sum(-1)
 
     def __eq__(self, other: object) -> bool:

@@ -37,7 +37,26 @@ class Trial:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Feature:
-    """Positions and matrices are in the data's units. Lengths that span columns are in standard deviations."""
+    """Something that a search found. Positions and matrices are in the data's units, and lengths that span columns
+    in standard deviations.
+
+    Attributes
+    ----------
+    kind : str
+        peak, valley, saddle, bar, sheet, hole or gap.
+    confirmed : bool
+        It held on rows that the search never saw.
+    location, window : ndarray, Window
+        Where it is, and a window that shows it. The other fields are explained beside them.
+
+    Examples
+    --------
+    >>> import numpy as np, gw_app as gw
+    >>> ex = gw.Explorer(np.random.default_rng(0).normal(size=(900, 2)))
+    >>> (peak,) = ex.survey()
+    >>> peak.kind, peak.confirmed, round(peak.mass, 1)
+    ('peak', True, 1.0)
+    """
 
     kind: FeatureKind
     location: Floats

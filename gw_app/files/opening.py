@@ -19,10 +19,29 @@ type Table = pd.DataFrame | BlockTable | ArrayLike | os.PathLike[str]
 def open_table(
     path: str | os.PathLike[str], *, needed: Needed = list, client: Any = None, **options: Any
 ) -> pd.DataFrame | BlockTable:
-    """As `read_table`, but Parquet too large for memory stays on disk.
+    """As `read_table`, but Parquet that is too large for memory stays on disk.
 
-    Then it is read by the workers of a Dask `client`, if there is one. `needed` picks, from the names of its
-    columns, the ones to read.
+    Parameters
+    ----------
+    path : str or Path
+    needed : callable, optional
+        Picks the columns to read from the names of all, if the table stays on disk.
+    client : Dask client, optional
+        Its workers then read the table.
+    **options
+        As for `read_table`.
+
+    Returns
+    -------
+    DataFrame or table in blocks
+        `Explorer`, `Recipe` and `prepare` take either.
+
+    Examples
+    --------
+    >>> import gw_app as gw
+    >>> from gw_app.common.resources import bundled
+    >>> gw.Explorer(gw.open_table(bundled("sample_data") / "pollen.csv")).in_blocks
+    False
     """
     if is_parquet(Path(path)):
         store = ParquetStore(Path(path), notes := list[str]())

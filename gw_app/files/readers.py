@@ -52,10 +52,31 @@ def read_table(
     header: int | None = None,
     missing_codes: Mapping[str, bool] | None = None,
 ) -> pd.DataFrame:
-    """The table in a file, or in a folder of Parquet files. `attrs["notes"]` says what was skipped or changed.
+    """The table in a file, or in a folder of Parquet files. Each option overrides a guess.
 
-    Each option overrides a guess. `header` is the position of the row of names, or -1 for none.
-    `missing_codes` says, by column, whether a value such as -999 means "missing".
+    Parameters
+    ----------
+    path : str or Path
+    sheet : str, optional
+        Of a workbook. By default, the largest.
+    separator : str, optional
+    decimal : "." or ",", optional
+    header : int, optional
+        The position of the row of names, or -1 for none.
+    missing_codes : dict, optional
+        By column, whether a value such as -999 means "missing".
+
+    Returns
+    -------
+    DataFrame
+        `attrs["notes"]` says what was skipped or changed.
+
+    Examples
+    --------
+    >>> import gw_app as gw
+    >>> from gw_app.common.resources import bundled
+    >>> gw.read_table(bundled("sample_data") / "pollen.csv").shape
+    (3848, 5)
     """
     path, notes = Path(path), list[str]()
     if decimal not in (None, ".", ",") or (separator is not None and len(separator) != 1):

@@ -97,7 +97,23 @@ SAMPLES = {
 
 
 def sample(name: str) -> pd.DataFrame:
-    """One of the bundled data sets."""
+    """One of the bundled data sets.
+
+    Parameters
+    ----------
+    name : str
+        Such as "pollen", "hipparcos" or "vehicle". A wrong one lists them all.
+
+    Returns
+    -------
+    DataFrame
+
+    Examples
+    --------
+    >>> import gw_app as gw
+    >>> gw.sample("pollen").shape
+    (3848, 5)
+    """
     if name not in SAMPLES:
         raise InputError(f"There is no sample {name!r}. The samples are {listed(list(SAMPLES), 20)}.")
     return SAMPLES[name].load()

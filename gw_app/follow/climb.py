@@ -7,7 +7,6 @@ import numpy as np
 from gw_app.common.arrays import Floats
 from gw_app.common.errors import InputError
 from gw_app.common.progress import Progress
-from gw_app.estimator.naming import rows_needed
 from gw_app.estimator.reading import Reading
 from gw_app.estimator.rows import Rows
 from gw_app.estimator.window import Window
@@ -80,7 +79,7 @@ def _target(reading: Reading) -> Floats:
     if reading.location is not None and (reading.kind in ("saddle", "valley") or not reading.dimension):
         return reading.location
     fit = reading.fit
-    if reading.kind == "empty" or reading.n_eff < rows_needed(len(fit.theta)):
+    if reading.too_few:
         return reading.mean
     step = -fit.center / (1 - np.minimum(fit.theta, THETA_CAP))
     length = np.sqrt(fit.theta @ step**2)
@@ -96,7 +95,7 @@ def _ascend(rows: Rows, window: Window) -> tuple[Reading, list[Floats]]:
         step = _target(reading) - window.center
         damping = damping / 2 if window.root @ step @ last < 0 else min(1.0, 1.5 * damping)
         last = window.root @ step
-        thin = reading.n_eff < rows_needed(len(reading.axes)) and reading.kind != "empty"
+        thin = reading.too_few and reading.kind != "empty"
         noise = (
             0.0 if reading.location is not None and not reading.dimension else 3 * np.sqrt(len(last) / reading.n_eff)
         )

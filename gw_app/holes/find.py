@@ -30,7 +30,7 @@ SAME_PLACE = 0.45  # mean squared distance per enclosed direction, in local stan
 
 
 @dataclass(frozen=True, eq=False)
-class Finding:
+class Sighting:
     fold: int
     lead: Lead
     verdict: Verdict
@@ -71,7 +71,7 @@ def find_holes(
     )
     folds, done = 2 * (FIRST_SPLITS + MORE_SPLITS), list[int]()
 
-    def search(fold: int) -> list[Finding]:
+    def search(fold: int) -> list[Sighting]:
         progress(len(done) / folds, "Searching one half, and testing on the other")
         order = study.rng(9, fold // 2).permutation(len(positions))
         searched = order[fold % 2 :: 2][:MOST_SEARCHED]
@@ -82,7 +82,7 @@ def find_holes(
             if (verdict := judge(lead, points, whitened.points[unseen])) is not None:
                 weights = window_weights(lead.place(points))
                 found.append(
-                    Finding(
+                    Sighting(
                         fold,
                         lead,
                         verdict,
@@ -95,10 +95,10 @@ def find_holes(
         done.append(fold)
         return found
 
-    findings = [finding for found in in_parallel(search, range(2 * FIRST_SPLITS)) for finding in found]
-    if findings:
-        findings += [finding for found in in_parallel(search, range(2 * FIRST_SPLITS, folds)) for finding in found]
-    sites, rest = _sites(findings), None
+    sightings = [sighting for found in in_parallel(search, range(2 * FIRST_SPLITS)) for sighting in found]
+    if sightings:
+        sightings += [sighting for found in in_parallel(search, range(2 * FIRST_SPLITS, folds)) for sighting in found]
+    sites, rest = _sites(sightings), None
     if sites and study.rest is not None and near is None:
         (fresh,) = rows_near(rows, study.rest, [Place.anywhere(rows)])
         rest = whitened.others(study, fresh.take(fresh.stratified_sample(MOST_ROWS // 2)))
@@ -117,17 +117,17 @@ def _around(study: Study, window: Window) -> Ints:
     return study.rng(11).permutation(np.argpartition(squared, count - 1)[:count])[:MOST_ROWS]
 
 
-def _votes(findings: list[Finding]) -> int:
-    return len({finding.fold for finding in findings})
+def _votes(sightings: list[Sighting]) -> int:
+    return len({sighting.fold for sighting in sightings})
 
 
-def _sites(findings: list[Finding]) -> list[tuple[Finding, list[Finding]]]:
-    """Findings grouped by place: each group's most typical one, and all of them. Holes claim theirs first."""
-    sites: list[tuple[Finding, list[Finding]]] = []
+def _sites(sightings: list[Sighting]) -> list[tuple[Sighting, list[Sighting]]]:
+    """Sightings grouped by place: each group's most typical one, and all of them. Holes claim theirs first."""
+    sites: list[tuple[Sighting, list[Sighting]]] = []
     for kind in ("hole", "gap"):
-        while own := [finding for finding in findings if finding.verdict.kind == kind]:
+        while own := [sighting for sighting in sightings if sighting.verdict.kind == kind]:
             groups = [
-                [other for other in findings if max(seed.reach(other.place), other.reach(seed.place)) < SAME_PLACE]
+                [other for other in sightings if max(seed.reach(other.place), other.reach(seed.place)) < SAME_PLACE]
                 for seed in own
             ]
             seed, group = max(
@@ -138,49 +138,51 @@ def _sites(findings: list[Finding]) -> list[tuple[Finding, list[Finding]]]:
                     pair[0].verdict.strength,
                 ),
             )
-            agreeing = [finding for finding in group if finding.verdict.kind == kind]
+            agreeing = [sighting for sighting in group if sighting.verdict.kind == kind]
             if _votes(agreeing) < TENTATIVE_VOTES:
                 break
-            if kind == "hole" and _is_open_gap(seed, agreeing, findings):
-                findings = [finding for finding in findings if finding not in agreeing]
+            if kind == "hole" and _is_open_gap(seed, agreeing, sightings):
+                sightings = [sighting for sighting in sightings if sighting not in agreeing]
                 continue
             sites.append((seed, group))
-            findings = [finding for finding in findings if finding not in group]
+            sightings = [sighting for sighting in sightings if sighting not in group]
     return sites
 
 
-def _is_open_gap(hole: Finding, agreeing: list[Finding], findings: list[Finding]) -> bool:
+def _is_open_gap(hole: Sighting, agreeing: list[Sighting], sightings: list[Sighting]) -> bool:
     """Of the many windows in a plain gap, a few look barely enclosed by chance."""
-    gaps = _votes([other for other in findings if other.verdict.kind == "gap" and other.reach(hole.place) < SAME_PLACE])
-    clear = _votes([finding for finding in agreeing if finding.verdict.strength > CLEARLY_ENCLOSED_Z])
+    gaps = _votes(
+        [other for other in sightings if other.verdict.kind == "gap" and other.reach(hole.place) < SAME_PLACE]
+    )
+    clear = _votes([sighting for sighting in agreeing if sighting.verdict.strength > CLEARLY_ENCLOSED_Z])
     return gaps >= 1.5 * _votes(agreeing) and clear < gaps / 4
 
 
 def _feature(
-    whitened: Whitened, seed: Finding, group: list[Finding], folds: int, rest: Floats | None
+    whitened: Whitened, seed: Sighting, group: list[Sighting], folds: int, rest: Floats | None
 ) -> Feature | None:
     """Each of the best windows is refitted to all rows, and the one with the emptiest middle describes the site."""
     kind, votes = seed.verdict.kind, _votes(group)
     columns, measured = np.ascontiguousarray(whitened.points[: 2 * MOST_SEARCHED].T), []
-    able = [finding for finding in group if finding.verdict.kind == kind]
-    for finding in {
+    able = [sighting for sighting in group if sighting.verdict.kind == kind]
+    for sighting in {
         (f.lead.share, len(f.lead.center)): f for f in sorted(able, key=lambda f: f.verdict.strength)
     }.values():
-        lead = finding.lead
+        lead = sighting.lead
         refined = optimized(columns, lead.shape, lead.center, lead.alpha, lead.share)
-        lead = refined if finding.reach(refined.middle) < finding.reach(lead.middle) + SAME_PLACE else lead
+        lead = refined if sighting.reach(refined.middle) < sighting.reach(lead.middle) + SAME_PLACE else lead
         dimension = median_high(f.verdict.dimension for f in able if len(f.lead.center) == len(lead.center))
-        measured.append((measure(whitened, lead, kind, dimension), finding, dimension))
-    hollow, finding, dimension = max(measured, key=lambda found: _merit(found[2], found[0].seen, found[0].expected))
+        measured.append((measure(whitened, lead, kind, dimension), sighting, dimension))
+    hollow, sighting, dimension = max(measured, key=lambda found: _merit(found[2], found[0].seen, found[0].expected))
     if kind == "hole" and not (dimension := walled_directions(whitened, hollow, max(2, dimension))):
         gaps = [other for other in group if other.verdict.kind == "gap"]
         return _feature(whitened, gaps[0], gaps, folds, rest) if _votes(gaps) >= TENTATIVE_VOTES else None
-    own = measure(whitened, finding.lead, kind, dimension, finding.searched)
+    own = measure(whitened, sighting.lead, kind, dimension, sighting.searched)
     trial = Trial(
         own.window,
         own.profile.radius,
-        whitened.positions[finding.searched],
-        whitened.positions[finding.unseen],
+        whitened.positions[sighting.searched],
+        whitened.positions[sighting.unseen],
         votes,
         folds,
     )

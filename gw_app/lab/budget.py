@@ -12,7 +12,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from gw_app.common.errors import InputError
+from gw_app.common.errors import Code, InputError
 from gw_app.common.memory import MB, current_account, in_bytes
 from gw_app.common.progress import Progress, silent
 from gw_app.lab.accounts import current_user
@@ -46,7 +46,9 @@ class Lease:
     turn: bool = False  # to search: likewise
     lacks: str = ""  # a key of WAITING_FOR
     awaited: Hashable = None
-    refusals: dict[Hashable, str] = field(default_factory=dict)  # a frame may ask twice for what cannot be had
+    refusals: dict[Hashable, tuple[str, Code]] = field(
+        default_factory=dict
+    )  # a frame may ask twice for what cannot be had
 
     @property
     def limit(self) -> int:
@@ -118,7 +120,7 @@ class Budget:
         except BaseException as error:
             traceback.clear_frames(error.__traceback__)  # their arrays must go before the claim does
             if isinstance(error, InputError):
-                lease.refusals[key] = str(error)
+                lease.refusals[key] = str(error), error.code
                 lease.turn &= not search
             raise
         finally:
@@ -129,7 +131,7 @@ class Budget:
 
     def _begin(self, lease: Lease, key: Hashable, search: bool) -> None:
         if key in lease.refusals:
-            raise InputError(lease.refusals[key])
+            raise InputError(*lease.refusals[key])
         if lease.prompt:
             raise NotNow
         if key in self._making:
@@ -138,7 +140,7 @@ class Budget:
         if search and not lease.turn:
             queue = [other.user for other in self._waiting | self._running if other.turn]
             if len(queue) >= MOST_WAITING or queue.count(lease.user) >= MOST_PER_USER:
-                raise InputError("The server is busy with other searches. Try again in a minute.")
+                raise InputError("The server is busy with other searches. Try again in a minute.", "busy")
             lease.turn = True
             if not self._has_turn(lease):
                 raise NotNow
@@ -154,7 +156,8 @@ class Budget:
             if total > self.limit:
                 raise InputError(
                     f"{what} needs about {in_bytes(total)} of memory, and the app may use {in_bytes(self.limit)}."
-                    " Use fewer rows or columns, or raise GW_MEMORY_GB."
+                    " Use fewer rows or columns, or raise GW_MEMORY_GB.",
+                    "memory",
                 )
             if total > lease.allowance and not self._has_room(lease, total):
                 lease.allowance = total

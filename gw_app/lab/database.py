@@ -89,6 +89,7 @@ MIGRATIONS = (
     ALTER TABLE entries DROP COLUMN note;
     ALTER TABLE entries DROP COLUMN edited_by;
     ALTER TABLE entries DROP COLUMN revision;
+    CREATE TABLE findings (digest TEXT PRIMARY KEY, finding BLOB NOT NULL, time REAL NOT NULL);  -- JSON, deflated
     """,
 )
 

@@ -99,9 +99,9 @@ class Datasets:
         else:
             found = [*self._stored(" AND datasets.id = :id AND deleted IS NULL", id=dataset_id)]
         if not found and self.is_listed(dataset_id):
-            raise InputError("You deleted this file. Press “Undo delete” under Start to bring it back.")
+            raise InputError("You deleted this file. Press “Undo delete” under Start to bring it back.", "missing")
         if not found or found[0] is None:
-            raise InputError("That data set is not here, or is not shared with you.")
+            raise InputError("That data set is not here, or is not shared with you.", "missing")
         return found[0]
 
     def listed(self) -> list[Dataset]:

@@ -71,7 +71,7 @@ class Jobs:
             job.ended.wait(patience)
             self._patient.release()
         if job.cancelled:
-            raise InputError("Stopped.")
+            raise InputError("Stopped.", "stopped")
         if not (job.ended.is_set() and self._forget(key, job)):  # only one request gets it: it may be an open file
             raise Pending(job)
         if job.error is not None:
@@ -92,7 +92,7 @@ class Jobs:
                     sum(user == key[0] and not other.ended.is_set() for (user, _), other in self._jobs.items())
                     >= MOST_PER_USER
                 ):
-                    raise InputError("The server is busy with your other work. Try again in a minute.")
+                    raise InputError("The server is busy with your other work. Try again in a minute.", "busy")
                 job = Job()
                 threading.Thread(
                     target=copy_context().run, args=(self._run, key, job, work), daemon=True, name="gw-job"

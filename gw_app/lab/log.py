@@ -13,6 +13,7 @@ from gw_app.files.samples import SAMPLES
 from gw_app.lab.accounts import current_user
 from gw_app.lab.database import Database
 from gw_app.lab.datasets import IN_FOLDER, TRASH_DAYS, Dataset, Datasets
+from gw_app.state.versions import upgraded
 
 LONGEST_NAME, LONGEST_NOTE = 200, 20_000
 _SHARED = "(dataset, author) IN (SELECT dataset, author FROM shared_logs) AND NOT coalesce(removed, 0)"
@@ -129,7 +130,7 @@ class FeatureLog:
     def entry(self, entry_id: int) -> Entry:
         found = self._read("AND entries.id = :id", {"me": current_user.get().id, "id": entry_id})
         if not found:
-            raise InputError("That log entry is not here, or is not shared with you.")
+            raise InputError("That log entry is not here, or is not shared with you.", "missing")
         if not found[0].mine:
             self._scope(found[0].dataset)
         return found[0]
@@ -316,5 +317,5 @@ class FeatureLog:
 
 
 def view_of(view: dict[str, Any], dataset: str) -> dict[str, Any]:
-    """A stored view, on the data set that holds its data here."""
-    return view | {"source": view["source"] | {"dataset": dataset}}
+    """A stored view of any version, on the data set that holds its data here."""
+    return upgraded(view) | {"source": view["source"] | {"dataset": dataset}}

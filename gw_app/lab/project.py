@@ -12,7 +12,9 @@ from gw_app.common.errors import InputError
 from gw_app.common.memory import need
 from gw_app.files.samples import SAMPLES
 from gw_app.lab.log import LONGEST_NAME, view_of
-from gw_app.lab.workspace import Source, Workspace
+from gw_app.lab.workspace import Workspace
+from gw_app.selections.finding import Finding
+from gw_app.state.view import View
 from gw_app.tables.limits import check_size
 
 FORMAT = 2
@@ -45,6 +47,7 @@ class _Manifest(BaseModel):
     sample: str | None  # a bundled data set is named, not copied
     view: dict[str, Any]
     log: list[_Entry]
+    findings: list[Finding] = Field(default_factory=list)
 
 
 def write_project(workspace: Workspace, view: dict[str, Any], target: IO[bytes]) -> None:
@@ -54,7 +57,12 @@ def write_project(workspace: Workspace, view: dict[str, Any], target: IO[bytes])
     dataset.verify()
     entries = [_Entry.model_validate(entry) for entry in workspace.log.entries(dataset.id)]
     manifest = _Manifest(
-        format=FORMAT, name=dataset.name, sample=None if dataset.path else dataset.id, view=view, log=entries
+        format=FORMAT,
+        name=dataset.name,
+        sample=None if dataset.path else dataset.id,
+        view=view,
+        log=entries,
+        findings=list(workspace.findings.named_in([view, *(entry.view for entry in entries)]).values()),
     )
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
@@ -79,7 +87,7 @@ def open_project(workspace: Workspace, path: Path) -> dict[str, Any]:
             with archive.open(MANIFEST) as stream:
                 manifest = _Manifest.model_validate(_upgraded(json.loads(stream.read(LARGEST_MANIFEST))))
             for view in (manifest.view, *(entry.view for entry in manifest.log)):
-                Source.model_validate(view["source"])
+                View.model_validate(view)
             if manifest.sample in SAMPLES:
                 dataset_id = str(manifest.sample)
             else:
@@ -90,6 +98,8 @@ def open_project(workspace: Workspace, path: Path) -> dict[str, Any]:
         raise
     except zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError:
         raise InputError("The project file is damaged.") from None
+    for finding in manifest.findings:
+        workspace.findings.keep(finding)
     workspace.log.merge(dataset_id, [entry.model_dump() for entry in manifest.log])
     return view_of(manifest.view, dataset_id)
 

@@ -6,11 +6,24 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from platformdirs import user_data_path
+from pydantic import DirectoryPath, PositiveFloat, ValidationError
 
 from gw_app.common.errors import InputError
+from gw_app.common.frozen import Frozen
 from gw_app.common.memory import GB, memory_limit
 from gw_app.lab import uploads
 from gw_app.lab.database import STORE
+
+
+class _Environment(Frozen):
+    GW_HOME: Path | None = None
+    GW_DATA: DirectoryPath | None = None
+    GW_MEMORY_GB: PositiveFloat | None = None
+    GW_QUOTA_GB: PositiveFloat | None = None
+    GW_URL_PREFIX: str = ""
+    GW_BEHIND_PROXY: bool = False
+    GW_URL: str = ""
+    GW_SCHEDULER: str | None = None
 
 
 @dataclass(frozen=True)
@@ -26,27 +39,21 @@ class Settings:
 
     @classmethod
     def from_environment(cls) -> Settings:
-        def gigabytes(name: str, default: int) -> int:
-            try:
-                size = int(float(os.environ.get(name) or default / GB) * GB)
-            except ValueError, OverflowError:
-                size = 0
-            if size <= 0:
-                raise InputError(f"{name} must be a number of gigabytes above zero.")
-            return size
-
-        folder, prefix = os.environ.get("GW_DATA"), os.environ.get("GW_URL_PREFIX", "").strip("/")
-        if folder and not Path(folder).is_dir():
-            raise InputError(f"GW_DATA names {folder}, which is not a folder.")
+        try:
+            given = _Environment.model_validate({name: value for name, value in os.environ.items() if value})
+        except ValidationError as error:
+            name = str((first := error.errors()[0])["loc"][0])
+            raise InputError(f"{name} cannot be {first['input']!r}. {first['msg']}.") from None
+        prefix = given.GW_URL_PREFIX.strip("/")
         return cls(
-            home=Path(os.environ.get("GW_HOME") or user_data_path("gaussian-windows", appauthor=False)).expanduser(),
-            data_folder=Path(folder).resolve() if folder else None,
-            memory=gigabytes("GW_MEMORY_GB", memory_limit() // 2),
-            quota=gigabytes("GW_QUOTA_GB", cls.quota),
+            home=(given.GW_HOME or user_data_path("gaussian-windows", appauthor=False)).expanduser(),
+            data_folder=given.GW_DATA and given.GW_DATA.resolve(),
+            memory=int(given.GW_MEMORY_GB * GB) if given.GW_MEMORY_GB else memory_limit() // 2,
+            quota=int(given.GW_QUOTA_GB * GB) if given.GW_QUOTA_GB else cls.quota,
             prefix=f"/{prefix}" if prefix else "",
-            behind_proxy=os.environ.get("GW_BEHIND_PROXY", "").lower() in ("1", "true", "yes"),
-            url=os.environ.get("GW_URL", "").rstrip("/") or None,
-            scheduler=os.environ.get("GW_SCHEDULER") or None,
+            behind_proxy=given.GW_BEHIND_PROXY,
+            url=given.GW_URL.rstrip("/") or None,
+            scheduler=given.GW_SCHEDULER,
         )
 
 

@@ -1,48 +1,25 @@
 """One installation's stored work, and the tables that it holds open."""
 
 from collections.abc import Callable, Hashable
-from typing import Any
 
 import pandas as pd
-from pydantic import Field
 
-from gw_app.common.frozen import Frozen
 from gw_app.common.progress import Progress, current_progress
 from gw_app.explorer import Explorer
-from gw_app.files.cells import Decimal
 from gw_app.lab.accounts import Accounts
 from gw_app.lab.budget import Budget
 from gw_app.lab.database import STORE, Database
 from gw_app.lab.datasets import Datasets
+from gw_app.lab.findings import Findings
 from gw_app.lab.jobs import Jobs
 from gw_app.lab.log import FeatureLog
 from gw_app.lab.settings import Settings, make_home
 from gw_app.lab.visits import Visits
+from gw_app.state.source import Source
 from gw_app.tables.blocks import BlockTable, in_memory
 from gw_app.tables.cluster import Scheduler
-from gw_app.tables.recipe import Step, prepare
-
-
-class Source(Frozen):
-    """A data set: how to read it, how to prepare it, and which columns to use."""
-
-    dataset: str
-    sheet: str | None = None
-    separator: str | None = None
-    decimal: Decimal | None = None
-    header: int | None = None
-    missing_codes: tuple[tuple[str, bool], ...] = ()
-    recipe: tuple[Step, ...] = Field(default=(), max_length=100)
-    columns: tuple[str, ...] | None = None
-    label: str | None = None
-    id: str | None = None
-
-    @property
-    def reading(self) -> dict[str, Any]:
-        """The options for `read_table`."""
-        return {name: getattr(self, name) for name in ("sheet", "separator", "decimal", "header")} | {
-            "missing_codes": dict(self.missing_codes)
-        }
+from gw_app.tables.recipe import applied, fitted
+from gw_app.tables.steps import Fitted
 
 
 class Workspace:
@@ -57,23 +34,29 @@ class Workspace:
         self.log = FeatureLog(database, self.datasets)
         self.visits = Visits(database, self.datasets)
         self.budget = Budget(settings.memory)
+        self.findings = Findings(database, self.budget)
         self.jobs = Jobs(self.budget)
         self._scheduler = Scheduler(settings.scheduler) if settings.scheduler else None
 
-    def _prepared(self, source: Source, steps: int) -> pd.DataFrame | BlockTable:
-        """After the recipe's first `steps`."""
-        dataset = self.datasets.get(source.dataset)
+    def _prepared(self, source: Source, steps: int, like: Source | None = None) -> pd.DataFrame | BlockTable:
+        """After the first `steps` of the recipe: its own, or else that of `like`, as it was fitted there."""
+        dataset, recipe = self.datasets.get(source.dataset), (like or source).recipe
 
         def make() -> pd.DataFrame | BlockTable:
             if steps:
-                table = prepare(self._prepared(source, steps - 1), [source.recipe[steps - 1]])
+                table = applied(self._fitted(like or source, steps - 1), self._prepared(source, steps - 1, like))
             else:
                 current_progress.get()(0, "Reading the table")
                 table = dataset.load(client=self._scheduler, **source.reading)
             in_memory(table)  # a sample is drawn here, where the budget sees it
             return table
 
-        return self.budget.kept((dataset.stamp, repr(source.reading), source.recipe[:steps]), make)
+        fitted_on = like and steps and self.identity(like.as_read)
+        return self.budget.kept((self.identity(source.as_read), recipe[:steps], fitted_on or None), make)
+
+    def _fitted(self, source: Source, step: int) -> Fitted:
+        key = ("fitted", source.recipe[: step + 1])
+        return self.result(source.as_read, key, lambda: fitted(source.recipe[step], self._prepared(source, step)))
 
     def table(self, source: Source) -> pd.DataFrame:
         """As read from its file; of a table in blocks, the sample."""
@@ -84,9 +67,19 @@ class Workspace:
 
     def explorer(self, source: Source) -> Explorer:
         def make() -> Explorer:
+            if source.within is not None:
+                return self.explorer(source.but(within=None)).within(source.within)
             return Explorer(self._prepared(source, len(source.recipe)), source.columns, source.label, source.id)
 
         return self.budget.kept(self.identity(source), make)
+
+    def alongside(self, source: Source, other: Source) -> Explorer:
+        """Another data set, as it is read, then prepared by the recipe fitted on `source`, in the same columns."""
+
+        def make() -> Explorer:
+            return self.explorer(source).alongside(self._prepared(other, len(source.recipe), source))
+
+        return self.result(source, ("alongside", self.identity(other.as_read)), make)
 
     def identity(self, source: Source) -> Hashable:
         """Stands for the source's rows in a key. It changes when the file does."""

@@ -7,20 +7,20 @@ import numpy as np
 from gw_app.common.arrays import Floats
 from gw_app.estimator.rows import Rows
 from gw_app.mixture.model import Components, Mixture, Patch, Prior
-from gw_app.mixture.space import Space
+from gw_app.mixture.space import Space, Standardizer
 
 Vote = tuple[Mixture, tuple[int, ...]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Membership:
     """The summed shares of some of a mixture's components, averaged over the searches that found the feature."""
 
-    space: Space
+    standardizer: Standardizer
     votes: tuple[Vote, ...]
 
     def of(self, rows: Floats) -> Floats:
-        points = self.space.points(rows)
+        points = self.standardizer.points(rows)
         return np.mean(
             [mixture.shares(points)[list(components)].sum(0) for mixture, components in self.votes], axis=0
         ).clip(0, 1)
@@ -44,5 +44,5 @@ def fit_members(space: Space, prior: Prior, rows: Rows, rest: Mixture, start: Co
     if not near.any() or not len(start):
         return None
     return Membership(
-        space, ((rest.plus(start), tuple(range(len(rest.components), len(rest.components) + len(start)))),)
+        space.standardizer, ((rest.plus(start), tuple(range(len(rest.components), len(rest.components) + len(start)))),)
     )

@@ -123,7 +123,7 @@ class Mixture:
 
     def log_density(self, points: Floats) -> Floats:
         blocks = range(0, len(points), BLOCK_ROWS)
-        return np.concatenate([log_sum(self.log_parts(points[at : at + BLOCK_ROWS])) for at in blocks])
+        return np.concatenate([np.logaddexp.reduce(self.log_parts(points[at : at + BLOCK_ROWS])) for at in blocks])
 
     def shares(self, points: Floats) -> Floats:
         """Each point's probability of coming from each component, then from the background."""
@@ -187,8 +187,3 @@ class Patch:
         )
         fitted = fitted[fitted.weights > 0]
         return fitted, likelihood - fitted.cost(self._total_rows)
-
-
-def log_sum(logs: Floats) -> Floats:
-    top = logs.max(0)
-    return top + np.log(np.exp(np.maximum(logs - top, -100)).sum(0))

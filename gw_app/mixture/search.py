@@ -7,7 +7,7 @@ from numpy.random import Generator
 from gw_app.common.arrays import Flags, Floats
 from gw_app.common.progress import Progress
 from gw_app.mixture.crowds import Crowds
-from gw_app.mixture.model import TAME, Components, Mixture, Patch, Prior, log_sum
+from gw_app.mixture.model import TAME, Components, Mixture, Patch, Prior
 
 SAMPLE_VALUES, SAMPLE_RANGE = 100_000, (3000, 20_000)  # the main search sees about this many values, in this many rows
 MOST_STARTING_COMPONENTS, MOST_COMPONENTS = 10, 40
@@ -122,7 +122,7 @@ class _Search:
         own = shares[which].sum(0)
         near = own > 0.01
         rest = mixture.components.without(which).mass + mixture.background
-        log_rest = log_sum(np.delete(parts[:, near], which, axis=0)) - np.log(rest)
+        log_rest = np.logaddexp.reduce(np.delete(parts[:, near], which, axis=0)) - np.log(rest)
         return Patch(self.points[near], log_rest, self.n, self.prior), self.points[own > 0.5]
 
     def split(self, mixture: Mixture) -> Mixture:

@@ -1,9 +1,11 @@
 """The coordinates in which mixtures are fitted: independent columns, standardized, with pile-ups spread out."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.random import Generator
 
-from gw_app.common.arrays import Floats
+from gw_app.common.arrays import Flags, Floats
 from gw_app.estimator.rows import Rows
 from gw_app.estimator.window import Window
 
@@ -12,15 +14,41 @@ LEAST_VARIANCE = 1e-12  # a component may be as flat as the digits in a file all
 WIDEST_SPREAD = 0.5  # of a pile-up, in standard deviations
 
 
+@dataclass(frozen=True)
+class Standardizer:
+    """The way from the data's units into a space: all that a stored feature needs of it."""
+
+    names: tuple[str, ...]
+    median: Floats
+    scale: Floats
+    free: Flags
+    piles: tuple[tuple[int, float, float], ...]  # a coordinate, its limit, and the signed spread of the tail beyond
+
+    def place(self, points: Floats) -> Floats:
+        standardized = points - self.median
+        standardized /= self.scale
+        return standardized if self.free.all() else standardized[..., self.free]
+
+    def points(self, rows: Floats, rng: Generator | None = None) -> Floats:
+        """Rows in this space. Piled-up values are drawn from their tail, or without `rng` put at its mean."""
+        points = self.place(rows)
+        points.clip(-FARTHEST, FARTHEST, out=points)
+        for k, limit, spread in self.piles:
+            piled = points[:, k] == limit
+            points[piled, k] += spread * (
+                np.sqrt(2 / np.pi) if rng is None else np.abs(rng.standard_normal(piled.sum()))
+            )
+        return points
+
+
 class Space:
     def __init__(self, rows: Rows) -> None:
-        self.rows = rows.without_values()  # a feature keeps its space, and must not keep the table
+        self.rows = rows.without_values()
         self.p = int(rows.free.sum())
         self._lift = rows.rebuild * rows.scale[rows.free]
-        self._origin = rows.typical[0] - self._lift @ self.place(rows.typical[0])
         # A detector's limit hides where rows would have been. Putting them in a tail beyond it,
         # as dense as the rows just inside, keeps the pile from passing for a population.
-        self._piles: list[tuple[int, float, float]] = []
+        piles: list[tuple[int, float, float]] = []
         for k, j in enumerate(np.flatnonzero(rows.free)):
             column = rows.columns[j]
             for limit in column.piles:
@@ -28,27 +56,18 @@ class Space:
                 reach = max(0.2, 2.5 * column.step / column.scale)
                 crowding = (inward == 0).sum() * reach / max(1, ((inward > 0) & (inward < reach)).sum())
                 spread = min(WIDEST_SPREAD, crowding * np.sqrt(2 / np.pi))
-                self._piles.append(
-                    (k, (limit - column.median) / column.scale, spread if limit > column.low else -spread)
-                )
+                piles.append((k, (limit - column.median) / column.scale, spread if limit > column.low else -spread))
+        self.standardizer = Standardizer(rows.names, rows.median, rows.scale, rows.free, tuple(piles))
+        self._origin = rows.typical[0] - self._lift @ self.place(rows.typical[0])
         self.floor = np.array(
             [_rounding_variance(column) for column in self.points(rows.typical, np.random.default_rng(0)).T]
         )
 
     def place(self, points: Floats) -> Floats:
-        standardized = self.rows.standardize(points)
-        return standardized if self.p == self.rows.p else standardized[..., self.rows.free]
+        return self.standardizer.place(points)
 
     def points(self, rows: Floats, rng: Generator | None = None) -> Floats:
-        """Rows in this space. Piled-up values are drawn from their tail, or without `rng` put at its mean."""
-        points = self.place(rows)
-        points.clip(-FARTHEST, FARTHEST, out=points)
-        for k, limit, spread in self._piles:
-            piled = points[:, k] == limit
-            points[piled, k] += spread * (
-                np.sqrt(2 / np.pi) if rng is None else np.abs(rng.standard_normal(piled.sum()))
-            )
-        return points
+        return self.standardizer.points(rows, rng)
 
     def to_data(self, points: Floats) -> Floats:
         return np.clip(self._origin + points @ self._lift.T, self.rows.low, self.rows.high)

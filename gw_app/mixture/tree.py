@@ -9,7 +9,7 @@ import scipy
 from scipy.special import expit
 
 from gw_app.common.arrays import Floats
-from gw_app.mixture.model import Mixture, log_sum
+from gw_app.mixture.model import Mixture
 
 TIGHT = np.log(0.3)  # a component this much narrower than another sits on it rather than beside it
 _BLENDS = expit(np.sinh(np.linspace(-3.7, 3.7, 41)))[
@@ -38,7 +38,7 @@ def join_components(mixture: Mixture) -> Group:
     components = mixture.components
     at_centers = mixture.log_parts(components.centers)
     at_centers[:-1][components.log_sizes[:, None] - components.log_sizes < TIGHT] = -np.inf
-    tops = log_sum(at_centers)
+    tops = np.logaddexp.reduce(at_centers)
     groups = [Group((k,), float(components.weights[k]), k, float(tops[k])) for k in range(len(components))]
     pairs = list(combinations(range(len(components)), 2))
     if not pairs:

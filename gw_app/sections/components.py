@@ -74,7 +74,7 @@ def find_components(rows: Rows, codes: Ints | None, names: Sequence[str]) -> Com
         return sums.mean, sums.covariance
 
     mean, total = moments(rows)
-    scale = np.sqrt(np.diag(total))
+    scale = np.where(rows.low < rows.high, np.sqrt(np.abs(np.diag(total))), rows.scale)
     unit = np.outer(scale, scale)
     found = {}
     for k, name in enumerate(names):

@@ -23,7 +23,23 @@ SLAB_WIDTH = 1.5  # of a window made from a slice, in bandwidths
 
 
 class Density:
-    """`basis` gives the components, and `bandwidths[k, i]` is row i's along component k."""
+    """One class's kernel density on its leading principal components, as `Explorer.density` gives it.
+
+    Attributes
+    ----------
+    basis : Basis
+        The components.
+    bandwidths : ndarray, shape (components, rows)
+    n_rows : int
+
+    Examples
+    --------
+    >>> import gw_app as gw
+    >>> ex = gw.Explorer(gw.sample("vehicle"), label="Class")
+    >>> density = ex.density("bus")
+    >>> density.components
+    5
+    """
 
     def __init__(self, points: Floats, basis: Basis, step: Floats, columns: Sequence[Hashable]) -> None:
         """`points` are the class's rows in random order, and `step` is each column's rounding."""
@@ -36,7 +52,25 @@ class Density:
         self._sharpness = 1 / self.bandwidths
 
     def transform(self, rows: Any) -> Floats:
-        """Component scores, shape (n, components), of a table or an array in the data's units."""
+        """Rows' scores on the components.
+
+        Parameters
+        ----------
+        rows : DataFrame or array
+            In the data's units.
+
+        Returns
+        -------
+        ndarray, shape (rows, components)
+
+        Examples
+        --------
+        >>> import gw_app as gw
+        >>> ex = gw.Explorer(gw.sample("vehicle"), label="Class")
+        >>> density = ex.density("bus")
+        >>> density.transform(ex.table.head(3)).shape
+        (3, 5)
+        """
         if hasattr(rows, "columns"):
             if missing := [name for name in self.columns if name not in rows.columns]:
                 raise InputError(f"These rows have no column {missing[0]!r}.")
@@ -47,7 +81,25 @@ class Density:
         return self.basis.scores(points)
 
     def logpdf(self, scores: ArrayLike) -> Floats:
-        """Exact, in time proportional to rows times points. A point with a missing score gets NaN."""
+        """The exact log density, in time proportional to rows times points.
+
+        Parameters
+        ----------
+        scores : array, shape (points, components)
+
+        Returns
+        -------
+        ndarray
+            NaN for a point with a missing score.
+
+        Examples
+        --------
+        >>> import gw_app as gw
+        >>> ex = gw.Explorer(gw.sample("vehicle"), label="Class")
+        >>> density = ex.density("bus")
+        >>> all(density.logpdf(density.centroid) > density.logpdf(density.reach))
+        True
+        """
         points = np.ascontiguousarray(np.atleast_2d(self._scores(scores)))
         known, out = np.isfinite(points).all(1), np.full(len(points), np.nan)
         volumes = np.log(np.sqrt(2 * np.pi) * self.bandwidths).sum(0)
@@ -59,15 +111,80 @@ class Density:
         return out
 
     def projection(self, first: int, second: int, size: int = GRID_SIZE) -> Grid:
-        """The density of two components, whatever the others are."""
+        """The density of two components, whatever the others are.
+
+        Parameters
+        ----------
+        first, second : int
+            Components, counted from 0.
+        size : int
+            Cells along each side.
+
+        Returns
+        -------
+        Grid
+            With `x`, `y` and `values[iy, ix]`.
+
+        Examples
+        --------
+        >>> import gw_app as gw
+        >>> ex = gw.Explorer(gw.sample("vehicle"), label="Class")
+        >>> density = ex.density("bus")
+        >>> density.projection(0, 1).values.shape
+        (128, 128)
+        """
         return self._grid(first, second, self.centroid, [], size)
 
     def slice(self, first: int, second: int, at: ArrayLike | None = None, size: int = GRID_SIZE) -> Grid:
-        """The joint density where the other components equal those of `at`; by default, the centroid's."""
+        """The joint density on a plane, where the other components are fixed.
+
+        Parameters
+        ----------
+        first, second : int
+            Components, counted from 0.
+        at : array of scores, optional
+            By default, the centroid.
+        size : int
+            Cells along each side.
+
+        Returns
+        -------
+        Grid
+            With `x`, `y`, `values[iy, ix]`, and the `rows` behind it.
+
+        Examples
+        --------
+        >>> import gw_app as gw
+        >>> ex = gw.Explorer(gw.sample("vehicle"), label="Class")
+        >>> density = ex.density("bus")
+        >>> density.slice(0, 1, size=8).values.shape
+        (8, 8)
+        """
         return self._grid(first, second, self._point(at), self.hidden(first, second), size)
 
     def solid(self, first: int, second: int, third: int, at: ArrayLike | None = None) -> tuple[Floats, list[Grid]]:
-        """A 3-D section: the third component's values, and a slice at each."""
+        """A section in three dimensions.
+
+        Parameters
+        ----------
+        first, second, third : int
+            Components, counted from 0.
+        at : array of scores, optional
+            By default, the centroid.
+
+        Returns
+        -------
+        ndarray, list of Grid
+            The third component's values, and a slice at each.
+
+        Examples
+        --------
+        >>> import gw_app as gw
+        >>> ex = gw.Explorer(gw.sample("vehicle"), label="Class")
+        >>> density = ex.density("bus")
+        >>> len(density.solid(0, 1, 2)[1])
+        36
+        """
         self._check(first, second, third)
         levels = cell_centers(-self.reach[third], self.reach[third], SOLID_SIZE)
         point = self._point(at)
@@ -77,10 +194,48 @@ class Density:
         ]
 
     def hidden(self, *shown: int) -> list[int]:
+        """The components that a picture does not show.
+
+        Parameters
+        ----------
+        *shown : int
+
+        Returns
+        -------
+        list of int
+
+        Examples
+        --------
+        >>> import gw_app as gw
+        >>> ex = gw.Explorer(gw.sample("vehicle"), label="Class")
+        >>> density = ex.density("bus")
+        >>> density.hidden(0, 3)
+        [1, 2, 4]
+        """
         return [k for k in range(self.components) if k not in shown]
 
     def window(self, first: int, second: int, at: ArrayLike | None = None) -> Window:
-        """A Gaussian window that sees what this slice does."""
+        """A Gaussian window that sees what a slice does.
+
+        Parameters
+        ----------
+        first, second : int
+            Components, counted from 0.
+        at : array of scores, optional
+            By default, the centroid.
+
+        Returns
+        -------
+        Window
+
+        Examples
+        --------
+        >>> import gw_app as gw
+        >>> ex = gw.Explorer(gw.sample("vehicle"), label="Class")
+        >>> density = ex.density("bus")
+        >>> len(density.window(0, 1).root)
+        5
+        """
         self._check(first, second)
         widths = SLAB_WIDTH * self.typical_bandwidth
         widths[[first, second]] = self.reach[[first, second]] / 2

@@ -258,7 +258,7 @@ class Searches:
             twin, overlap = search.best_match(candidate.members)
             if search is not candidate.search and overlap > SAME:
                 votes.append((search.mixture, twin.components))
-        return Membership(self.study.space, tuple(votes))
+        return Membership(self.study.space.standardizer, tuple(votes))
 
 
 def fills_a_box(points: Floats) -> bool:

@@ -91,7 +91,10 @@ def _tested_on_the_rest(searches: Searches, rest: Rows, listed: list[_Listed]) -
 
 def _band(study: Study, search: Search, band: Band) -> _Listed:
     feature = band_feature(
-        study.rows, band.crest, band.confirmed, Membership(study.space, ((search.mixture, band.components),))
+        study.rows,
+        band.crest,
+        band.confirmed,
+        Membership(study.space.standardizer, ((search.mixture, band.components),)),
     )
     return _Listed(feature, band.members, DEEPEST_COUNTED * np.sqrt(feature.mass or 0), crest=band.crest)
 

@@ -14,11 +14,11 @@ from gw_app.common.errors import InputError
 from gw_app.common.memory import MB, memory_allowed, need
 from gw_app.common.progress import current_progress
 from gw_app.common.threads import CORES, in_parallel
-from gw_app.tables.cluster import fold_on_dask, lazy_series
+from gw_app.tables.cluster import DaskStore, fold_on_dask, lazy_series
 from gw_app.tables.codes import Tally, code_attrs, extremes, find_codes, masked
 from gw_app.tables.limits import fits_in_memory, need_to_read
+from gw_app.tables.merging import Merge, merged
 
-type Merge[Result] = Callable[[list[Result]], Result]
 Step = Callable[[pd.DataFrame], pd.DataFrame]
 Which = Literal["all", "sample", "rest"]
 
@@ -26,7 +26,6 @@ HEAD_ROWS = 1000
 BLOCK_BYTES = 16 * MB  # read at once by each thread
 BLOCK_COPIES = 4  # that a thread makes of its block
 SAMPLE_SHARE, PASS_SHARE = 1 / 8, 1 / 4  # of the memory allowed; the rest is for the work on the sample
-FAN_IN = 8  # results merged at once
 SAMPLE_VALUES, MOST_SAMPLE_VALUES = 10**7, 5 * 10**7
 SAMPLE_ROWS = (200_000, 2_000_000)  # fewer would miss small groups, and more would slow the searches
 NUMBERING = 4_000_000_007  # between the first numbers of two parts; odd, so that their draws differ
@@ -115,20 +114,21 @@ class BlockTable:
         need(threads * BLOCK_COPIES * self._block_bytes, "Reading all rows")
         on_part, progress = self._on_part(work, merge, rows), current_progress.get()
         if self.on_dask:
-            return fold_on_dask(on_part, merge, parts, FAN_IN, self.client, progress)
+            return fold_on_dask(on_part, merge, parts, self.client, progress)
 
         def read(number: int) -> Result:
             progress(number / len(parts), "Reading all rows")
             return on_part(number, parts[number])
 
         rounds = (range(start, min(start + threads, len(parts))) for start in range(0, len(parts), threads))
-        return _merged((result for numbers in rounds for result in in_parallel(read, numbers)), merge)
+        return merged((result for numbers in rounds for result in in_parallel(read, numbers)), merge)
 
     def lazily(self, work: Callable[[Block], pd.Series], example: pd.Series) -> Any:
         """The results as a Dask Series, which nothing has computed yet."""
-        return lazy_series(
-            self._on_part(work, joined, "all"), self.store.parts(self.columns, self._block_bytes), example
-        )
+        on_part = self._on_part(work, joined, "all")
+        if isinstance(self.store, DaskStore):
+            return self.store.mapped(partial(on_part, 0), self.columns, example)
+        return lazy_series(on_part, self.store.parts(self.columns, self._block_bytes), example)
 
     def keeping(self, step: Step) -> BlockTable:
         """With a step that drops rows, each on its own merits."""
@@ -194,7 +194,7 @@ class BlockTable:
                 yield Block(frame, first)
                 first += len(stored)
 
-        return lambda number, part: _merged(map(work, blocks(number, part)), merge)
+        return lambda number, part: merged(map(work, blocks(number, part)), merge)
 
 
 def _drawn(frame: pd.DataFrame, first: int, share: float, keeps_order: bool) -> Flags:
@@ -203,19 +203,6 @@ def _drawn(frame: pd.DataFrame, first: int, share: float, keeps_order: bool) -> 
     if not keeps_order and len((numbers := frame.select_dtypes("number")).columns):
         drawn[pd.util.hash_pandas_object(numbers, index=False).to_numpy().argsort()] = drawn.copy()
     return drawn
-
-
-def _merged[Result](results: Iterator[Result], merge: Merge[Result]) -> Result:
-    """In a tree, as they come: few wait at a time, and none is copied more than a few times."""
-    levels: list[list[Result]] = [[] for _ in range(12)]
-    for result in results:
-        for level in levels:
-            level.append(result)
-            if len(level) < FAN_IN:
-                break
-            result, level[:] = merge(level), []
-    waiting = [result for level in reversed(levels) for result in level]
-    return waiting[0] if len(waiting) == 1 else merge(waiting)
 
 
 def joined(parts: list[Any]) -> Any:

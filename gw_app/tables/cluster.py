@@ -11,6 +11,7 @@ from typing import Any
 from gw_app.common.errors import InputError
 from gw_app.common.progress import Progress
 from gw_app.tables.columns import refuse_duplicates
+from gw_app.tables.merging import merged
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 30  # that a pass waits for a cluster with no workers
@@ -70,6 +71,12 @@ class DaskStore:
     def parts(self, columns: Sequence[Hashable], block_bytes: int) -> list[Any]:
         return list(self._frame[list(columns)].to_delayed())
 
+    def mapped(self, work: Callable[[Any], Any], columns: Sequence[Hashable], example: Any) -> Any:
+        """A Series that Dask knows to be partitioned as the user's frame is. Otherwise it would align the two by
+        their index, which starts anew in each file.
+        """
+        return self._frame.map_partitions(lambda part: work(part[list(columns)]), meta=example)
+
 
 def _tasks(work: Callable[[int, Any], Any], parts: Sequence[Any]) -> list[Any]:
     from dask.delayed import Delayed, delayed
@@ -84,24 +91,21 @@ def fold_on_dask[Result](
     work: Callable[[int, Any], Result],
     merge: Callable[[list[Result]], Result],
     parts: Sequence[Any],
-    fan_in: int,
     client: Any,
     progress: Progress,
 ) -> Result:
     """Results merge in a fixed tree, so the answer is the same whichever workers compute it, or die."""
     from dask.delayed import delayed
 
-    level = _tasks(work, parts)
-    while len(level) > 1:
-        level = [delayed(merge)(level[start : start + fan_in]) for start in range(0, len(level), fan_in)]
+    total = merged(_tasks(work, parts), delayed(merge))
     if client is None:
-        return level[0].compute()
+        return total.compute()
     client = client.client() if isinstance(client, Scheduler) else client
     try:
         client.wait_for_workers(1, WORKER_SECONDS)
     except TimeoutError, OSError:
         raise InputError("The Dask cluster has no workers, or does not answer.") from None
-    outcome = client.compute(level[0])
+    outcome = client.compute(total)
     try:
         while True:
             progress(0, "The cluster is reading all rows")

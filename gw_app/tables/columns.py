@@ -1,7 +1,7 @@
 """Which columns and rows of a table can be used, and a word on each that cannot."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Container, Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,7 +22,7 @@ _LABEL_NAME = re.compile(r"(label|class|cluster|group|category|target|gate)([\W_
 
 
 @dataclass(frozen=True)
-class Selection:
+class ColumnChoice:
     columns: list[Hashable]
     values: list[Floats]  # one array per column, of the complete rows only
     complete: Flags  # per row of the table
@@ -55,7 +55,8 @@ def find_column(table: pd.DataFrame, name: Hashable) -> Hashable:
     """The table's column of this name. Letter case and padding count only to tell two apart."""
     if name in table.columns:
         return name
-    alike = [column for column in table.columns if str(column).strip().casefold() == str(name).strip().casefold()]
+    plain = str(name).strip().casefold()
+    alike = [column for column in table.columns if plain in (str(column).strip().casefold(), column_name(column))]
     if len(alike) != 1:
         raise InputError(f"There is no column {name!r}. The columns are {listed([str(c) for c in table.columns], 30)}.")
     return alike[0]
@@ -66,13 +67,14 @@ def refuse_duplicates(names: pd.Index) -> None:
         raise InputError(f"Two columns are named {names[names.duplicated()][0]!r}. Rename one.")
 
 
-def select(
+def choose_columns(
     table: pd.DataFrame,
     wanted: Sequence[Hashable] | None,
     reserved: Sequence[Hashable],
     most: int | None = MOST_COLUMNS,
     head: pd.DataFrame | None = None,
-) -> Selection:
+    may_be_constant: Container[Hashable] = (),
+) -> ColumnChoice:
     """The wanted columns, or by default every usable one that is not reserved as label or id.
 
     If `table` is only a sample, `head` is the first rows of the whole.
@@ -116,7 +118,9 @@ def select(
     for name, count in counts.items():
         if count == 0 or (wanted is None and count < SPARSE * max(counts.values())):
             leave_out(name, "most of its values are missing" if count else "it has no values")
-        elif reason := _unusable_range(values[name] if count == len(table) else values[name][present[name]]):
+        elif reason := _unusable_range(
+            values[name] if count == len(table) else values[name][present[name]], name in may_be_constant
+        ):
             leave_out(name, reason + ", at least in the sample" * (head is not None))
 
     gappy = sorted((name for name in values if counts[name] < len(table)), key=counts.__getitem__)
@@ -135,7 +139,7 @@ def select(
         need(len(table) * (8 * converted + 9 * len(values)), "Opening this table")
         values = {name: column[complete] for name, column in values.items()}
         for name in list(values):
-            if _unusable_range(values[name]):
+            if _unusable_range(values[name], name in may_be_constant):
                 leave_out(name, "it is constant in the complete rows")
 
     notes = [
@@ -144,11 +148,13 @@ def select(
     ]
     if not values:
         raise InputError(" ".join(["The table has no usable numeric column.", *notes]))
+    if may_be_constant and all(column.min() == column.max() for column in values.values()):
+        raise InputError("These rows are all the same, and have no shape.")
     if most is not None and len(values) > most:
         raise InputError(f"There are {len(values):,} columns; the limit is {most}. Choose fewer, or take components.")
     copied = sum(column.nbytes for name, column in values.items() if gappy or kinds[name] != np.float64)
     row_notes = gap_notes(len(table) - complete.sum(), gappy)
-    return Selection(list(values), list(values.values()), complete, notes, row_notes, copied)
+    return ColumnChoice(list(values), list(values.values()), complete, notes, row_notes, copied)
 
 
 def gap_notes(left_out: int, gappy: Sequence[Hashable]) -> list[str]:
@@ -217,10 +223,10 @@ def _identifies_rows(name: Hashable, values: Floats) -> bool:
     return counts_up or too_long or bool(_ID_NAME.search(str(name)) and len(np.unique(head)) == len(head) > 0)
 
 
-def _unusable_range(values: Floats) -> str | None:
+def _unusable_range(values: Floats, may_be_constant: bool) -> str | None:
     low, high = values.min(), values.max()
     if low == high:
-        return "it is constant"
+        return None if may_be_constant else "it is constant"
     if max(-low, high) > LARGEST or high - low < SMALLEST:
         return "its values are too large or too small to compute with, so change its units"
     return None

@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gw_app.common.arrays import Floats, Ints
+from gw_app.common.arrays import Flags, Floats, Ints
 from gw_app.common.errors import InputError
 from gw_app.common.memory import memory_limit
 from gw_app.common.threads import in_runs
 from gw_app.estimator.rows import LONG_RUN, Rows
-from gw_app.tables.blocks import Block, BlockTable, Merge, Which, joined
+from gw_app.tables.blocks import Block, BlockTable, Which, joined
 from gw_app.tables.columns import LARGEST, complete_rows, gap_notes
+from gw_app.tables.merging import Merge
 
-Score = Callable[[Rows], Floats]
+type Score = Callable[[Rows], Floats]
+type Values = Callable[[InUse], Floats | Flags]  # one for each row of the table
 
 SERIES_BYTES = 16  # per row, while a Series is joined from its blocks
 
@@ -36,11 +38,23 @@ class InUse:
     def subset(self, some: Ints) -> InUse:
         return InUse(self.table, self.rows.subset(some), self.table_positions(some))
 
+    def passing(self, test: Callable[[pd.DataFrame], Flags]) -> Flags:
+        """One per row of the table. Rows that were left out do not pass."""
+        passed = test(self.table)
+        return passed & ~np.isnan(self.scores(lambda rows: np.zeros(rows.n))) if self.left_out else passed
+
+    def keeping(self, kept: Flags) -> InUse:
+        """These rows of the table, all of which are in use."""
+        table = self.table[kept]
+        return InUse(table, self.rows.like(complete_rows(table, self.rows.names)[0]), None)
+
     def table_positions(self, some: Any) -> Any:
         return some if self.positions is None else self.positions[some]
 
     def scores(self, score: Score) -> Floats:
         """One per row of the table. Rows that were left out have NaN."""
+        if not self.rows.n:
+            return np.full(len(self.table), np.nan)
         if self.positions is None:
             return score(self.rows)
         values = np.full(len(self.table), np.nan) if self.left_out else np.empty(len(self.table))
@@ -52,11 +66,13 @@ class InUse:
         in_runs(place, self.rows.n, LONG_RUN)
         return values
 
-    def series(self, score: Score, name: str, id: Hashable | None, lazy: bool = False) -> Any:
+    def series(
+        self, values: Values, name: str, id: Hashable | None, lazy: bool = False, reads_table: bool = False
+    ) -> Any:
         if lazy:
             raise InputError("lazy=True is for a Dask frame, or Parquet that is too large for memory.")
         index = self.table.index if id is None else pd.Index(self.table[id])
-        return pd.Series(self.scores(score), index, name=name, copy=False)
+        return pd.Series(values(self), index, name=name, copy=False)
 
 
 class BlocksInUse:
@@ -100,11 +116,14 @@ class BlocksInUse:
     def fold[Result](self, work: Callable[[InUse], Result], merge: Merge[Result]) -> Result:
         return self.table.fold(self._opened(work), merge)
 
-    def series(self, score: Score, name: str, id: Hashable | None, lazy: bool = False) -> Any:
-        work = self._opened(lambda part: part.series(score, name, id))
+    def series(
+        self, values: Values, name: str, id: Hashable | None, lazy: bool = False, reads_table: bool = False
+    ) -> Any:
+        """Unless `values` reads the table itself, only the columns in use are fetched."""
+        work = self._opened(lambda part: part.series(values, name, id))
         if lazy:
-            head = self.table.sample.iloc[:0]
-            return self.table.lazily(work, pd.Series([], head.index if id is None else head[id], float, name))
+            return self.table.lazily(work, work(Block(self.table.sample.iloc[:1], 0)).iloc[:0])
         if SERIES_BYTES * self.table.n_rows > memory_limit():
             raise InputError(f"A value for each of {self.table.n_rows:,} rows does not fit in memory. Pass lazy=True.")
-        return self.table.fold(work, joined, list(dict.fromkeys([*self._columns, *[id] * (id is not None)])))
+        needed = self._columns if id is None or id in self._columns else [*self._columns, id]
+        return self.table.fold(work, joined, None if reads_table else needed)

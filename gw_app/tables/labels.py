@@ -1,6 +1,5 @@
 """Columns that sort rows into a few groups."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -8,7 +7,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from gw_app.common.arrays import Ints
+from gw_app.common.arrays import Flags, Floats, Ints
 from gw_app.common.errors import InputError
 from gw_app.common.wording import listed
 
@@ -26,7 +25,7 @@ class Groups:
     def of(cls, column: pd.Series, positions: Ints | None) -> Groups:
         """Of the rows at these positions, or of all."""
         codes, values = pd.factorize(column, sort=True)
-        names = [*map(_name, values), UNLABELLED]
+        names = [*map(group_name, values), UNLABELLED]
         codes = np.arange(len(names), dtype=np.min_scalar_type(len(names)))[codes]  # -1 is the last
         codes = codes if positions is None else codes[positions]
         present = np.bincount(codes, minlength=len(names)) > 0
@@ -37,22 +36,32 @@ class Groups:
         return np.bincount(self.codes, minlength=len(self.names))
 
     def code_of(self, value: object) -> int:
-        if _name(value) not in self.labelled:
+        if group_name(value) not in self.labelled:
             raise InputError(f"There is no class {value!r}. The classes are {listed(self.labelled, 20)}.")
-        return self.names.index(_name(value))
+        return self.names.index(group_name(value))
+
+    def makeup(self, membership: Floats, total: int) -> pd.DataFrame:
+        """Of a feature to which each row belongs with this probability, where the rows stand for `total`."""
+        rows = np.bincount(self.codes, membership, len(self.names))
+        shares = {
+            "rows": rows * total / len(self.codes),
+            "of feature": rows / max(float(rows.sum()), 1e-300),
+            "of group": rows / self.sizes,
+        }
+        return pd.DataFrame(shares, pd.Index(self.names, name="group")).sort_values("rows", ascending=False)
 
     @property
     def labelled(self) -> list[str]:
         return [name for name in self.names if name != UNLABELLED]
 
 
-def _name(value: object) -> str:
+def group_name(value: object) -> str:
     return f"{value:.15g}" if isinstance(value, float) else str(value)
 
 
-def rows_of_group(table: pd.DataFrame, label: Hashable, group: str) -> pd.DataFrame:
-    groups = Groups.of(table[label], None)
-    return table[np.array([name == group for name in groups.names], bool)[groups.codes]]
+def in_group(column: pd.Series, group: str) -> Flags:
+    codes, values = pd.factorize(column)
+    return np.array([*(group_name(value) == group for value in values), False])[codes]  # -1 is the last
 
 
 def could_be_label(column: pd.Series) -> bool:

@@ -12,12 +12,25 @@ GAP = 1.5  # a pause of more than this many usual steps is a gap
 
 
 def lagged(series: Any, lags: int = 5, every: int = 1) -> pd.DataFrame:
-    """The values 1 to `lags` steps before each time, at every `every`-th step.
+    """A time series as a cloud of points: the values 1 to `lags` steps before each time.
 
-    Time is the Series' index if that holds times or rising numbers, and otherwise the position.
-    No row reaches across a gap in time or a missing value.
+    Parameters
+    ----------
+    series : Series or array
+        Time is its index if that holds times or rising numbers, and otherwise the position.
+    lags : int
+    every : int
+        Keep one row in this many, since neighbors in time are nearly alike.
 
-    >>> lagged([1, 2, 3, 4, 5], lags=2, every=2).to_numpy().tolist()
+    Returns
+    -------
+    DataFrame
+        No row reaches across a gap in time or a missing value.
+
+    Examples
+    --------
+    >>> import gw_app as gw
+    >>> gw.lagged([1, 2, 3, 4, 5], lags=2, every=2).to_numpy().tolist()
     [[2.0, 1.0], [4.0, 3.0]]
     """
     if not (

@@ -12,14 +12,14 @@ from gw_app.common.progress import Progress, part_of, silent
 from gw_app.common.resources import asset_text
 from gw_app.explorer import Explorer
 from gw_app.features.describe import feature_names
-from gw_app.holes.find import describe_search
 from gw_app.holes.picture import hole_view
 from gw_app.lab.log import Entry
-from gw_app.web.tabs.holes.tab import hole_pictures, profile_figure
+from gw_app.web.tabs.holes.pictures import hole_pictures, profile_figure
 from gw_app.web.tabs.sections import pictures as section_pictures
 from gw_app.web.tabs.survey import overview as survey_map
 from gw_app.web.ui.figures import CONFIG, Figure
-from gw_app.web.ui.pictures import Picture, frame_bytes
+from gw_app.web.ui.frame import Frame
+from gw_app.web.ui.pictures import Picture
 
 MOST_HOLES, MOST_CLASSES = 6, 12
 
@@ -77,7 +77,7 @@ def report_page(explorer: Explorer, title: str, log: Sequence[Entry] = (), progr
             features=feature_names(features),
             overview=overview,
             joins=joins,
-            holes_account=describe_search(explorer.study, holes),
+            holes_account=explorer.describe_holes(holes),
             holes=hole_parts,
             components=section_pictures.components_summary(components),
             pareto=pareto,
@@ -86,7 +86,7 @@ def report_page(explorer: Explorer, title: str, log: Sequence[Entry] = (), progr
             log=log,
             asset=asset,
             plotly=Markup(get_plotlyjs()),
-            frame=base64.b64encode(frame_bytes({"pictures": pictures, "figures": figures})).decode(),
+            frame=base64.b64encode(Frame(pictures=pictures, figures=dict(figures)).packed()).decode(),
             config=Markup(json.dumps(CONFIG)),
         )
     )

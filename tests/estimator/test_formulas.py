@@ -100,7 +100,7 @@ def test_a_far_center_costs_no_digits(rng):
 
 def test_the_sample_of_a_large_window_is_unbiased(rng):
     explorer, window = gw.Explorer(rng.normal(size=(300_000, 2))), gw.Window([0.5, 0], 0.4)
-    sums = explorer.sums(window)
+    sums = explorer._sums(window)
     drawn = np.exp(-window.squared_distance(sums.sample.points) / 2)
     assert len(drawn) == pytest.approx(SAMPLE_SIZE, abs=1)
     assert np.maximum(drawn, np.exp(sums.sample.log_threshold)).sum() == pytest.approx(

@@ -16,7 +16,8 @@ import gw_app as gw
 from gw_app import cli
 from gw_app.common.memory import MB
 from gw_app.files import workbooks
-from gw_app.lab.workspace import Source, Workspace
+from gw_app.lab.workspace import Workspace
+from gw_app.state.source import Source
 
 
 def workbook(path, far_sheet, cell):

@@ -9,7 +9,6 @@ from scipy.optimize import approx_fprime
 import gw_app as gw
 from gw_app.cli import main
 from gw_app.files.samples import SAMPLES
-from gw_app.holes.find import describe_search
 from gw_app.holes.objective import evaluate
 from gw_app.holes.picture import hole_view
 from tests.support.shapes import arc, blobs, turned
@@ -77,12 +76,12 @@ def test_no_hole_where_there_is_none(rows, rng):
     explorer = gw.Explorer(rows(rng))
     found = [hole for hole in explorer.find_holes() if hole.confirmed]
     assert found == []
-    assert describe_search(explorer.study, found).startswith("No hole found. Searched")
+    assert explorer.describe_holes(found).startswith("No hole found. Searched")
 
 
 def test_too_few_rows_is_said(rng):
     explorer = gw.Explorer(rng.normal(size=(40, 3)))
-    assert describe_search(explorer.study, explorer.find_holes()).startswith("Too few rows")
+    assert explorer.describe_holes(explorer.find_holes()).startswith("Too few rows")
     with pytest.raises(gw.InputError, match="α"):
         explorer.find_holes(alpha=-1)
 

@@ -23,7 +23,8 @@ from gw_app.lab.budget import MOST_PER_USER, SEARCHES_AT_ONCE, Budget
 from gw_app.lab.cache import Kept, size_of
 from gw_app.lab.footprint import footprint
 from gw_app.lab.jobs import Jobs, Pending
-from gw_app.lab.workspace import Source, Workspace
+from gw_app.lab.workspace import Workspace
+from gw_app.state.source import Source
 from tests.support.frames import frame, opened, owner_of, uploaded
 
 WAIT = 60  # seconds; only a test that fails takes them
@@ -234,7 +235,7 @@ def test_compared_tables_leave_memory(workspace, rng):
     for n in range(12):
         source = {"dataset": dataset, "recipe": [{"kind": "filter", "expression": f"a > -{n + 3}"}]}
         view = frame(client, edits=[{"name": "open", "value": source}])["view"]
-        assert "panels" in frame(client, "compare", source=source, state={"view": view, "against": f"data:{other}"})
+        assert "panels" in frame(client, view=view, tab="compare", compare={"other": {"dataset": other}})
     assert tiles() - before < 16 * MB
 
 
@@ -242,12 +243,12 @@ def test_more_classes_than_results_were_ever_kept_are_drawn(client, rng):
     table = pd.DataFrame(rng.normal(size=(26 * 300, 3)), columns=list("abc")).assign(
         g=[f"g{n}" for n in range(26)] * 300
     )
-    source, made = opened(client, uploaded(client, table))["view"]["source"], []
+    view, made = opened(client, uploaded(client, table))["view"], []
     with pytest.MonkeyPatch.context() as patch:
         density = Explorer.density
         patch.setattr(Explorer, "density", lambda *given, **named: made.append(1) or density(*given, **named))
         for _ in range(2):
-            assert "class-25" in frame(client, "sections", source=source, state={"mode": "classes"})["pictures"]
+            assert "class-25" in frame(client, view=view, tab="sections", sections={"mode": "classes"})["pictures"]
     assert len(made) == 26
 
 

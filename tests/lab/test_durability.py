@@ -20,7 +20,8 @@ from gw_app.lab.backup import back_up
 from gw_app.lab.database import MIGRATIONS
 from gw_app.lab.project import FORMAT, open_project, write_project
 from gw_app.lab.workspace import Workspace
-from tests.support.frames import frame, opened, posted, uploaded
+from gw_app.state.view import View
+from tests.support.frames import exported, frame, opened, uploaded
 from tests.support.kills import lost_writes
 from tests.support.lab import act_as, joined
 
@@ -74,7 +75,7 @@ def test_a_damaged_upload_is_refused_until_it_is_uploaded_again(damage, client, 
     path = workspace.datasets.get(dataset).path
     path.write_bytes(damage(path.read_bytes()))
     assert "mine.csv is damaged" in frame(client, view=view).get("error", "")
-    assert "mine.csv is damaged" in posted(client, "/api/export/project.gwp", view).json["error"]
+    assert "mine.csv is damaged" in exported(client, "project.gwp", view).json["error"]
     assert uploaded(client, table) == dataset
     assert frame(client, view=view)["view"] == view
 
@@ -100,7 +101,7 @@ def test_each_version_of_the_store_opens_whole(version, tmp_path, request):
     (entry,) = workspace.log.entries(dataset.id)
     assert (dataset.name, entry.name, entry.note) == ("mine.csv", "Kept", "A note")
     assert frame(client, view=entry.view)["text"]["kind"].endswith("peak")
-    assert [visit.view for visit in workspace.visits.latest(5)] == [entry.view] * (version > 1)
+    assert [visit.view for visit in workspace.visits.latest(5)] == [View(**entry.view)] * (version > 1)
 
 
 def test_a_labs_notes_keep_their_words_and_credit_from_store_2(tmp_path, request):

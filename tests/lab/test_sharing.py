@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from gw_app.tables import limits
-from tests.support.frames import frame, opened, posted, uploaded
+from tests.support.frames import exported, frame, logged, opened, uploaded
 from tests.support.lab import act_as, member
 
 TABLE = pd.DataFrame(np.random.default_rng(1).normal(size=(300, 2)), columns=["a", "b"])
@@ -29,7 +29,7 @@ def bob(lab, ann):
 def view(lab, ann):
     """Of a file that Ann shares, with its log of one entry."""
     view = opened(ann, dataset := uploaded(ann, TABLE))["view"]
-    posted(ann, "/api/log", view)
+    logged(ann, view)
     act_as(lab, "Ann")
     lab.datasets.set_shared(dataset, True)
     lab.log.set_shared(dataset, True)
@@ -38,8 +38,8 @@ def view(lab, ann):
 
 def files(client, verb=None, view=None, sure=True):
     """The text of the member's list of files, after pressing a button there."""
-    edits = [{"name": verb, "index": int(sure), "value": view["source"]["dataset"]}] if verb else []
-    return str(frame(client, "start", source={"dataset": "pollen"}, state={"edits": edits})["panels"]["stored-files"])
+    edits = [{"name": "confirm" if sure else "file", "value": [verb, view["source"]["dataset"]]}] if verb else []
+    return str(frame(client, tab="start", edits=edits)["panels"]["stored-files"])
 
 
 def change(client, view, what, **fields):
@@ -47,7 +47,7 @@ def change(client, view, what, **fields):
 
 
 def entries(client, view):
-    return json.loads(posted(client, "/api/export/log.json", view).data)["entries"]
+    return json.loads(exported(client, "log.json", view).data)["entries"]
 
 
 def notes(client, view):
@@ -59,9 +59,9 @@ def test_a_frame_in_blocks_shows_only_the_members_own_markers(ann, bob, tmp_path
     TABLE.to_parquet(tmp_path / "offered" / "big.parquet")
     view, places = opened(ann, "folder:big.parquet")["view"], []
     for client, x in ((ann, 40), (bob, -40)):
-        posted(client, "/api/log", view | {"center": [x, 0]})
+        logged(client, view | {"center": [x, 0]})
     for client in (ann, bob):
-        while (reply := client.post("/api/explore", json={"view": view, "pace": "exact"})).status_code == 202:
+        while (reply := client.post("/api/frame", json={"view": view, "pace": "exact"})).status_code == 202:
             pass
         start = 4 + int.from_bytes(reply.data[:4], "little")
         (mark,) = [m for m in json.loads(reply.data[4:start])["pictures"]["scatter"]["marks"] if m["style"] == "logged"]
@@ -98,7 +98,7 @@ def test_a_stale_tab_cannot_start_sharing(ann, bob, view):
 
 
 def test_a_view_is_logged_once(ann, view):
-    posted(ann, "/api/log", view)
+    logged(ann, view)
     assert len(entries(ann, view)) == 1
 
 
@@ -126,7 +126,7 @@ def test_only_the_author_changes_words_and_can_bring_them_back(ann, bob, view):
 
 def test_a_project_keeps_its_authors_and_long_notes_and_adds_nothing_twice(lab, ann, bob, view):
     def brought_by(client):
-        project = posted(ann, "/api/export/project.gwp", view).data
+        project = exported(ann, "project.gwp", view).data
         return client.put("/api/upload", data=io.BytesIO(project)).json["view"]
 
     cy, (entry,) = member(lab, "Cy"), entries(ann, view)
@@ -141,7 +141,7 @@ def test_a_project_keeps_its_authors_and_long_notes_and_adds_nothing_twice(lab, 
 
 
 def test_the_owner_is_warned_and_a_colleague_keeps_his_entries(ann, bob, view):
-    entry = posted(bob, "/api/log", view).json["entry"]
+    entry = logged(bob, view).json["entry"]
     for step in ("delete", "erase"):
         assert "1 colleague logged work" in files(ann, step, view, sure=False)
         files(ann, step, view)
@@ -154,14 +154,14 @@ def test_the_owner_is_warned_and_a_colleague_keeps_his_entries(ann, bob, view):
 
 
 def test_entries_are_copied_from_a_file_that_may_return_and_never_into_a_shared_log(lab, ann, bob, view):
-    posted(bob, "/api/log", view)
+    logged(bob, view)
     files(ann, "unshare", view)
     his = opened(bob, uploaded(bob, TABLE, "his.csv"))["view"]
     files(ann, "share", view)
     assert [sum(entry["mine"] for entry in entries(bob, one)) for one in (view, his)] == [1, 1]
 
     private = opened(ann, uploaded(ann, TABLE, "private.csv"))["view"]
-    posted(ann, "/api/log", private | {"center": [9, 9]})
+    logged(ann, private | {"center": [9, 9]})
     for step in ("delete", "erase"):
         files(ann, step, private)
     uploaded(ann, TABLE)
@@ -187,7 +187,7 @@ def test_a_colleague_keeps_his_notes_on_entries_that_go(loss, ann, bob, view):
 
 def test_a_removed_member_shares_nothing(lab, ann, bob):
     view, sample = opened(bob, uploaded(bob, TABLE))["view"], opened(bob)["view"]
-    posted(bob, "/api/log", sample)
+    logged(bob, sample)
     act_as(lab, "Bob")
     lab.datasets.set_shared(view["source"]["dataset"], True)
     lab.log.set_shared("pollen", True)

@@ -10,7 +10,7 @@ from pathlib import Path
 import requests
 
 APP = Path(__file__).parents[2] / "app.py"
-WORKING = ".moving, [aria-busy=true], [data-dash-is-loading=true]"
+WORKING = ".moving, [aria-busy=true]"
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
@@ -85,7 +85,7 @@ class App:
         return self.rest()
 
     def open_sample(self, title):
-        self.press("Start").page.locator("[data-do=open]", has_text=title).first.click()
+        self.press("Start").page.locator("[data-edit=open]", has_text=title).first.click()
         return self.rest()
 
     def use_columns(self, *names):

@@ -18,12 +18,10 @@ def lost_writes(home, kills):
     chance, entries, uploads = random.Random(0), [], {}
 
     def log(owner, url):
-        reply = posted(
-            owner, url + "api/explore", {"edits": [{"name": "open", "value": {"dataset": "pollen"}}]}
-        ).content
-        view = json.loads(reply[4 : 4 + int.from_bytes(reply[:4], "little")])["view"]
+        reply = posted(owner, url + "api/frame", {"edits": [{"name": "open", "value": {"dataset": "pollen"}}]}).content
+        view = json.loads(reply[4 : 4 + int.from_bytes(reply[:4], "little")])["page"]["view"]
         while True:
-            entries.append(posted(owner, url + "api/log", view | {"fade": chance.random()}).json()["entry"])
+            entries.append(posted(owner, url + "api/log", {"view": view | {"fade": chance.random()}}).json()["entry"])
             writing.set()
 
     def upload(owner, url):

@@ -17,11 +17,12 @@ from gw_app.common.progress import current_progress
 from gw_app.estimator.plane import Plane
 from gw_app.files import parquet
 from gw_app.lab.settings import Settings
-from gw_app.lab.workspace import Source, Workspace
+from gw_app.lab.workspace import Workspace
 from gw_app.mixture.study import Study
+from gw_app.state.source import Source
 from gw_app.survey.listing import survey
 from gw_app.tables import blocks, limits
-from tests.support.frames import frame, opened, owner_of, posted
+from tests.support.frames import exported, frame, opened, owner_of
 
 N, SAMPLED = 60_000, 6000
 WINDOW = gw.Window.from_matrix([0.3, 0, -0.2], [[2, 0.5, 0], [0.5, 1, 0], [0, 0, 3]])
@@ -118,7 +119,7 @@ def test_files_of_a_folder_may_differ_in_columns_and_types(tmp_path):
 def test_the_rest_holds_no_sampled_row_in_whatever_order_rows_come(table):
     frame = dd.from_pandas(table, npartitions=5).map_partitions(lambda part: part.sample(frac=1))
     explorer = gw.Explorer(gw.prepare(frame, [{"kind": "filter", "expression": "a < 8"}]), list("abc"))
-    rest = explorer.whole.rest.fold(lambda block: block.take(np.arange(block.n))[:, 0], np.concatenate)
+    rest = explorer._data.whole.rest.fold(lambda block: block.take(np.arange(block.n))[:, 0], np.concatenate)
     assert len(rest) == explorer.n_rows - explorer.rows.n
     assert not np.isin(rest, explorer.table["a"]).any()
 
@@ -154,7 +155,7 @@ def test_a_hole_must_hold_on_the_other_rows(rng):
     hollow = cloud[np.linalg.norm(cloud, axis=1) > 1.1]
     explorer = gw.Explorer(dd.from_pandas(pd.DataFrame(hollow), npartitions=3))
     assert [(hole.kind, hole.confirmed) for hole in explorer.find_holes()] == [("hole", True)]
-    explorer.study.rest = explorer.rows.like(cloud.T)
+    explorer._study.rest = explorer.rows.like(cloud.T)
     assert [hole.confirmed for hole in explorer.find_holes()] == [False]
 
 
@@ -222,12 +223,12 @@ def test_the_page_shows_an_estimate_and_exports_exact_rows(clustered, table, fol
     assert not exact["estimate"]
     assert exact["text"]["holds"] == f"holds about {explorer.read(window).n_eff:,.0f} rows"
 
-    picked = pd.read_csv(io.BytesIO(posted(client, "/api/export/picked.csv", first["view"]).data))
+    picked = pd.read_csv(io.BytesIO(exported(client, "picked.csv", first["view"]).data))
     weights = explorer.weights(window)
     assert list(picked["id"]) == list(table["id"][weights > 0.05 * weights.max()])
     assert list(picked["row"] - 1) == list(picked["id"] - 2**60)
-    assert "too large" in posted(client, "/api/export/rows.csv", first["view"]).json["error"]
-    assert workspace.explorer(Source(dataset="folder:big.parquet")).whole.table.on_dask == clustered
+    assert "too large" in exported(client, "rows.csv", first["view"]).json["error"]
+    assert workspace.explorer(Source(dataset="folder:big.parquet"))._data.whole.table.on_dask == clustered
 
 
 def test_a_folder_of_parquet_cannot_lead_out_of_the_labs_folder(folder, tmp_path):

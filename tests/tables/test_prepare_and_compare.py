@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import gw_app as gw
-from tests.support.frames import frame, opened
+from tests.support.frames import exported, frame, logged, opened
 from tests.support.shapes import blobs
 
 TABLE = pd.DataFrame({"x": [100.0, 10, 0, -5], "a b": [1, 2, 3, 4], "kind": list("uuvv")})
@@ -57,8 +57,8 @@ def test_a_comparison_finds_mass_shift_and_stretch_with_honest_errors(rng):
 
 def test_two_labels_are_compared_in_the_page(client):
     view = opened(client, "vehicle")["view"]
-    client.post("/api/log", json=view)
-    panels = frame(client, "compare", source=view["source"], state={"view": view, "against": "label:Class"})["panels"]
+    logged(client, view)
+    panels = frame(client, view=view, tab="compare", compare={"label": "Class"})["panels"]
     assert "a difference of" in str(panels["compare-result"])
     assert "logged feature" in str(panels["compare-log"])
 
@@ -67,7 +67,7 @@ def test_copied_python_repeats_the_reading(client):
     source = {"dataset": "gvhd-patient", "recipe": [{"kind": "arcsinh", "columns": ["CD4"]}]}
     shown = frame(client, edits=[{"name": "open", "value": source}, {"name": "fit"}])
     names = {}
-    exec(client.post("/api/export/python", json=shown["view"]).text, names)
+    exec(exported(client, "python", shown["view"]).text, names)
     assert names["reading"].sentence == shown["text"]["reading"]
     assert f"{names['reading'].n_eff:,.0f}" in shown["text"]["holds"]
 

@@ -4,8 +4,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 from gw_app.files.samples import SAMPLES
-from gw_app.web.tabs.explore.view import View
-from tests.support.frames import frame, opened, posted, uploaded
+from gw_app.state import window_edits
+from gw_app.state.versions import MEMBERS, STRAYS
+from gw_app.state.view import View
+from gw_app.web.shell.flow import TABS
+from tests.support.frames import edited, frame, opened, posted, uploaded
 
 AWKWARD = {
     "one column": lambda rng: rng.normal(size=(300, 1)),
@@ -13,37 +16,51 @@ AWKWARD = {
     "wider than long": lambda rng: rng.normal(size=(6, 12)),
     "collinear": lambda rng: rng.normal(size=(300, 1)) * [1, 2, 3],
     "binary": lambda rng: rng.integers(2, size=(300, 4)),
+    "constant in a group": lambda rng: np.column_stack([np.arange(400) % 2, rng.normal(size=(400, 2))]),
     "far origin": lambda rng: rng.normal(size=(300, 3)) * [1e-3, 1, 1e20] + 1e9,
 }
 
 
+VALUES = {
+    **dict.fromkeys(["center", "width", "size", "fade", "ride"], lambda rng: int(rng.choice([0, 300, 600, 1000]))),
+    **dict.fromkeys(["grow", "zoom"], lambda rng: rng.normal()),
+    **dict.fromkeys(
+        ["typed-center", "typed-width"], lambda rng: str(rng.choice([1, 1e4, 1e-25, 1e25, 1e308]) * rng.normal())
+    ),
+    **dict.fromkeys(["axis", "stride"], lambda rng: int(rng.integers(3))),
+    "step": lambda rng: 1,
+    "ignore": lambda rng: bool(rng.integers(2)),
+    "move": lambda rng: list(rng.random(2)),
+    "box": lambda rng: rng.random((2, 2)).tolist(),
+    "tilt": lambda rng: int(rng.integers(-95, 95)),
+    "plane": lambda rng: rng.choice(["axes", "columns", "components"]),
+    "color": lambda rng: rng.choice(["", MEMBERS, STRAYS]),
+    "check": lambda rng: rng.choice(["fine", "stability", None]),
+}
+# These can be refused for good reasons: nothing to climb or ride, too few rows or columns, a value out of range.
+REFUSABLE = {"climb", "trace", "check", "spot", "ride", "return", "tilt", "fit", "typed-center", "typed-width"}
+REFUSABLE |= {"zoom", "box"}
+
+
 def random_edit(rng, p):
-    values = {
-        **dict.fromkeys(["center", "width", "size", "fade"], int(rng.choice([0, 300, 600, 1000]))),
-        **dict.fromkeys(["grow", "zoom"], rng.normal()),
-        **dict.fromkeys(["everything", "upright", "fit", "go", "closer", "unzoom", "mirror"]),
-        **dict.fromkeys(["climb", "trace", "fine", "stability", "dismiss", "spot"]),
-        "ride": 400,
-        "step": 1,
-        "typed-center": str(rng.normal() * 1e4),
-        "ignore": bool(rng.integers(2)),
-        "move": list(rng.random(2)),
-        "tilt": int(rng.integers(-95, 95)),
-        "plane": rng.choice(["axes", "columns", "components"]),
-        "axis": int(rng.integers(p)),
-    }
-    name = rng.choice(list(values))
-    return {"name": name, "index": int(rng.integers(2 if name in ("axis", "mirror") else p)), "value": values[name]}
+    name = rng.choice(list(TABS["explore"].edits))
+    assert name in VALUES or "value" not in TABS["explore"].edits[name].types
+    index = int(rng.integers(2 if name in ("axis", "mirror") else p))
+    return {"name": name, "index": index, "value": VALUES[name](rng) if name in VALUES else None}
+
+
+def awkward(client, case, rng):
+    table = pd.DataFrame(AWKWARD[case](rng)).add_prefix("c")
+    within = {"kind": "rule", "expression": "c0 == 1"} if case == "constant in a group" else None
+    return opened(client, uploaded(client, table), within=within)
 
 
 @pytest.mark.parametrize("case", [*AWKWARD, *SAMPLES])
 def test_no_run_of_edits_crashes_or_shows_nan(case, client, rng):
-    view = opened(
-        client, uploaded(client, pd.DataFrame(AWKWARD[case](rng)).add_prefix("c")) if case in AWKWARD else case
-    )["view"]
+    view = (awkward(client, case, rng) if case in AWKWARD else opened(client, case))["view"]
     for _ in range(120):
-        reply = frame(client, view=view, edits=[random_edit(rng, len(view["center"]))])
-        assert "went wrong" not in reply.get("error", "")
+        reply = frame(client, view=view, edits=[edit := random_edit(rng, len(view["center"]))])
+        assert "error" not in reply or (reply["code"] == "input" and edit["name"] in REFUSABLE), (edit, reply)
         assert "nan" not in str([reply.get("text"), reply.get("controls")])
         view = reply.get("view", view)
 
@@ -51,10 +68,25 @@ def test_no_run_of_edits_crashes_or_shows_nan(case, client, rng):
 @pytest.mark.parametrize("tab", ["survey", "holes", "sections", "data"])
 @pytest.mark.parametrize("case", AWKWARD)
 def test_every_tab_copes_with_awkward_tables(case, tab, client, rng):
-    source = {"dataset": uploaded(client, pd.DataFrame(AWKWARD[case](rng)).add_prefix("c"))}
-    reply = frame(client, tab, source=source, state={"selected": 0})
-    assert "went wrong" not in reply.get("error", "")
+    reply = edited(client, awkward(client, case, rng), tab=tab, survey={"selected": 0})
+    assert "error" not in reply or (tab, reply["code"]) == ("sections", "input"), reply
     assert "nan" not in str([reply.get("text"), reply.get("panels")])
+    assert "error" in reply or "view" in edited(client, reply, ("visit",))
+
+
+@pytest.mark.parametrize("error", [TypeError, IndexError, ValueError])
+def test_a_bug_in_an_edit_is_not_the_users_mistake(error, client, monkeypatch):
+    def broken(*_):
+        raise error
+
+    monkeypatch.setattr(window_edits, "next_center", broken)
+    reply = posted(client, "/api/frame", {"view": opened(client)["view"], "edits": [{"name": "go"}]})
+    assert (reply.status_code, reply.json["code"]) == (500, "bug")
+
+
+@pytest.mark.parametrize("edit", [("center", "middle"), ("center", 5, 99), ("axis", 1, 2), ("move", [1]), ("fly",)])
+def test_an_edit_of_the_wrong_type_is_the_pages_mistake(edit, client):
+    assert edited(client, opened(client), edit)["code"] == "request"
 
 
 def test_tilting_leans_the_window_and_keeps_its_widths(client):

@@ -13,7 +13,7 @@ import pytest
     ],
 )
 def test_other_sites_are_refused(headers, client):
-    for method, route in [("GET", "/_dash-layout"), ("POST", "/api/explore"), ("PUT", "/api/upload")]:
+    for method, route in [("GET", "/_dash-layout"), ("POST", "/api/frame"), ("PUT", "/api/upload")]:
         assert client.open(route, method=method, headers=headers).status_code == 403
 
 

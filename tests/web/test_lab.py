@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 import gw_app as gw
-from tests.support.frames import opened, posted, uploaded
+from gw_app.web.shell.flow import TABS
+from tests.support.frames import logged, opened, posted, uploaded
 from tests.support.lab import PASSWORD, act_as, member
 
 SECRET = "confidential"
@@ -18,7 +19,7 @@ def private(lab, rng):
     """The owner's client, her view of a private upload, and the ids of two private log entries."""
     owner = member(lab, "owner", admin=True)
     view = opened(owner, uploaded(owner, pd.DataFrame(rng.normal(size=(300, 3))).add_prefix(SECRET)))["view"]
-    entries = [posted(owner, "/api/log", logged).json["entry"] for logged in (view, opened(owner)["view"])]
+    entries = [logged(owner, one).json["entry"] for one in (view, opened(owner)["view"])]
     act_as(lab, "owner")
     for entry in entries:
         lab.log.annotate(entry, SECRET, SECRET)
@@ -28,13 +29,17 @@ def private(lab, rng):
 def every_request(lab, view, entries):
     """Each registered route, asked for the private data set and entries."""
     source = view["source"]
-    edits = [{"name": name, "index": 1, "value": source["dataset"]} for name in ("share", "delete", "erase", "forget")]
-    bodies = [view, {"view": view}, {"edits": [{"name": "open", "value": source}]}, {"source": source, "row": 0}]
+    verbs = ("share", "delete", "erase", "forget")
+    edits = [{"name": "confirm", "value": [verb, source["dataset"]]} for verb in verbs]
     pollen = opened(member(lab, f"helper {len(lab.accounts.users())}"))["view"]
-    states = [{"view": view, "draft": source}, {"view": pollen, "against": f"data:{source['dataset']}", "edits": edits}]
+    bodies = [view, source, {"edits": [{"name": "open", "value": source}]}, {"source": source, "row": 0}]
+    bodies += [{"view": view, "tab": tab} for tab in TABS if tab != "holes"]
     bodies += [
-        pollen,
-        *({"source": s, "state": state} for s in (source, {"dataset": "gvhd-control"}) for state in states),
+        {"view": pollen},
+        {"view": pollen, "tab": "data", "data": {"draft": source}},
+        {"view": pollen, "tab": "compare", "compare": {"other": source}},
+        {"view": pollen, "tab": "compare", "edits": [{"name": "against", "value": f"data:{source['dataset']}"}]},
+        {"tab": "start", "edits": edits},
     ]
     changes = [
         {"what": what, "id": entry, "name": "x", "text": "x"}
@@ -73,11 +78,11 @@ def test_strangers_and_other_members_get_nothing_private(lab, private):
     told = {
         endpoint
         for endpoint, method, path, body in requests
-        if path != "/api/start"  # it would delete the data set
+        if not (body and body.get("tab") == "start" and "edits" in body)  # it would delete the data set
         and "change" not in (body or {})
         and SECRET.encode() in answer(owner, method, path, body)
     }
-    assert {"strip", "explore_frame", "export", "row"} <= told
+    assert {"strip", "frame", "export", "row"} <= told
 
 
 def test_guessing_is_slowed(lab):

@@ -6,7 +6,6 @@ import mimetypes
 from dash import Dash
 from flask import Flask
 from flask.typing import ResponseReturnValue
-from pydantic import ValidationError
 from werkzeug.exceptions import ClientDisconnected, HTTPException
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 from werkzeug.middleware.proxy_fix import ProxyFix
@@ -14,9 +13,11 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 from gw_app.common.errors import InputError
 from gw_app.common.resources import bundled
 from gw_app.lab.jobs import Pending
-from gw_app.lab.workspace import Source, Workspace
+from gw_app.lab.workspace import Workspace
+from gw_app.state.source import Source
 from gw_app.web.server import account, guard
 from gw_app.web.server.login import require_login, require_token
+from gw_app.web.shell import exports, flow, log_strip
 from gw_app.web.shell import page as shell
 
 LARGEST_REQUEST = 2**24  # bytes, uploads aside
@@ -24,9 +25,16 @@ LARGEST_REQUEST = 2**24  # bytes, uploads aside
 TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 PAGE = """<!DOCTYPE html>
 <html lang="en">
-<head>{%metas%}<title>{%title%}</title><link rel="icon" href="assets/icon.svg">{%css%}</head>
+<head>{%metas%}<title>{%title%}</title><link rel="icon" href="assets/icon.svg">{%css%}{scripts}</head>
 <body>{%app_entry%}<div>{%config%}{%scripts%}{%renderer%}</div></body>
 </html>"""
+
+
+def _scripts() -> str:
+    """Dash would load each module a second time. Naming them all spares the browser a round trip per level."""
+    modules = sorted(path.name for path in (bundled("assets") / "js").glob("*.js"))
+    ahead = "".join(f'<link rel="modulepreload" href="assets/js/{name}">' for name in modules)
+    return ahead + '<script type="module" src="assets/js/main.js"></script>'
 
 
 def create_app(workspace: Workspace, start: Source, login: bool) -> Dash:
@@ -43,13 +51,15 @@ def create_app(workspace: Workspace, start: Source, login: bool) -> Dash:
         routes_pathname_prefix="/",
         title="Gaussian Windows",
         update_title=None,
-        index_string=PAGE,
+        index_string=PAGE.replace("{scripts}", _scripts()),
+        assets_path_ignore=["^js$"],
         suppress_callback_exceptions=True,
         add_log_handler=False,
         enable_mcp=False,
     )
     app.layout = shell.layout(start, login)
-    shell.register(app, workspace)
+    for part in (flow, log_strip, exports):
+        part.register(server, workspace)
 
     @server.get("/health")
     def health() -> str:
@@ -59,11 +69,8 @@ def create_app(workspace: Workspace, start: Source, login: bool) -> Dash:
     def report(error: Exception) -> ResponseReturnValue:
         if isinstance(error, Pending):
             return {"job": error.job.id, "share": error.job.share, "doing": error.job.doing}, 202
-        if isinstance(error, ClientDisconnected):
-            return {"error": "The request broke off before its end. Nothing was stored."}, 400
-        if isinstance(error, HTTPException):
-            return {"error": error.description}, error.code or 500
-        return {"error": explain(error)}, 400 if isinstance(error, InputError | ValidationError | MemoryError) else 500
+        status, code, message = explain(error)
+        return {"error": message, "code": code}, status
 
     if login:
         require_login(server, workspace.accounts, settings)
@@ -79,14 +86,17 @@ def create_app(workspace: Workspace, start: Source, login: bool) -> Dash:
     return app
 
 
-def explain(error: Exception) -> str:
+def explain(error: Exception) -> tuple[int, str, str]:
+    """The status, a code for scripts to branch on, and the words. Only what the user can put right is a 400."""
     if isinstance(error, InputError):
-        return str(error)
-    if isinstance(error, ValidationError):
-        first = error.errors()[0]
-        return f"The request's {'.'.join(map(str, first['loc'])) or 'content'} is not valid: {first['msg']}."
+        return 400, error.code, str(error)
+    if isinstance(error, ClientDisconnected):
+        return 400, "request", "The request broke off before its end. Nothing was stored."
+    if isinstance(error, HTTPException):
+        return error.code or 500, "request", str(error.description)
     logging.getLogger("gw").error("Unexpected error", exc_info=error)
-    if isinstance(error, OSError | MemoryError):
-        cause = error.strerror if isinstance(error, OSError) else "Not enough memory"
-        return f"The server could not do that: {cause}. Your stored work is unharmed."
-    return "Something went wrong on the server. Its log has the details; your stored work is unharmed."
+    if isinstance(error, MemoryError):
+        return 400, "memory", "The server could not do that: Not enough memory. Your stored work is unharmed."
+    if isinstance(error, OSError):
+        return 500, "server", f"The server could not do that: {error.strerror}. Your stored work is unharmed."
+    return 500, "bug", "Something went wrong on the server. Its log has the details; your stored work is unharmed."

@@ -11,7 +11,7 @@ from flask import Flask, Response, abort, request
 from gw_app.common.resources import asset_text
 
 LOOPBACK_NAMES = ("localhost", "::1")
-INLINE_SCRIPT = "clicks.js"  # on the pages for strangers, who cannot fetch files
+INLINE_SCRIPT = "js/clicks.js"  # on the pages for strangers, who cannot fetch files
 POLICY = (
     "default-src 'self'; script-src 'self' {scripts}; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:;"
     " font-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"

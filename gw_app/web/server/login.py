@@ -73,7 +73,9 @@ def require_token(server: Flask, accounts: Accounts, settings: Settings) -> None
         if session.get("user") == SOLE_USER.id or request.endpoint == "health":
             return _to_the_app() if "token" in request.args and request.path == "/" else None
         problem = "To get in, open the link that Gaussian Windows printed when it started. It ends in a secret token."
-        return page("nothing", problem, 401) if request.path in PAGES else ({"error": problem}, 401)
+        return (
+            page("nothing", problem, 401) if request.path in PAGES else ({"error": problem, "code": "signed-out"}, 401)
+        )
 
     # Browsers send a cookie to every port, so each home has its own.
     _keep_door(server, settings, f"gw_{hashlib.sha256(secret.encode()).hexdigest()[:8]}", door)
@@ -90,7 +92,10 @@ def require_login(server: Flask, accounts: Accounts, settings: Settings) -> None
             return None
         if request.path in PAGES:
             return redirect(url_for("sign_in"))
-        return {"error": "Your sign-in has ended, so that was not done. Reload the page to sign in."}, 401
+        return {
+            "error": "Your sign-in has ended, so that was not done. Reload the page to sign in.",
+            "code": "signed-out",
+        }, 401
 
     _keep_door(server, settings, "gw_session", door)
 

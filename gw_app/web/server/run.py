@@ -20,12 +20,13 @@ from gw_app.common.threads import work_in_background
 from gw_app.lab.footprint import share_one_heap
 from gw_app.lab.project import is_project, open_project
 from gw_app.lab.settings import Settings
-from gw_app.lab.workspace import Source, Workspace
+from gw_app.lab.workspace import Workspace
+from gw_app.state.source import Source
+from gw_app.state.view import View
 from gw_app.tables.limits import LARGEST_FILE
 from gw_app.warmup import compile_frame_kernels, compile_kernels
 from gw_app.web.server.browser import open_in_browser
 from gw_app.web.server.factory import create_app
-from gw_app.web.tabs.explore.view import View
 
 USUAL_PORT = 8050
 THREADS = 16
@@ -74,6 +75,7 @@ def _take_over_process(workspace: Workspace, login: bool, url: str) -> None:
     sys.setswitchinterval(SWITCH_INTERVAL)
     threadpool_limits(1, "blas")
     workspace.datasets.empty_trash()
+    workspace.findings.forget_unused()
     if login and not workspace.accounts.users():
         print(f"Create the admin's account at {url}join?token={workspace.accounts.new_link(admin=True)}", flush=True)
     threading.Thread(target=_warm_up, daemon=True).start()

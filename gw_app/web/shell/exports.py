@@ -8,79 +8,65 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import PurePath
 from typing import IO, Any, Literal
+from urllib.parse import quote
 
-import numpy as np
 import pandas as pd
-from dash import Dash, html
-from flask import Response, abort, request, send_file
+from flask import Flask, Response, abort, send_file
 
-from gw_app.common.errors import InputError
 from gw_app.common.frozen import Frozen
-from gw_app.common.memory import memory_allowed
-from gw_app.common.needs import SCORES
-from gw_app.estimator.rows import Rows
 from gw_app.files.writing import write_table
 from gw_app.lab.accounts import current_user
 from gw_app.lab.log import Entry
 from gw_app.lab.project import write_project
-from gw_app.lab.workspace import Source, Workspace
-from gw_app.mixture.strays import strangeness
-from gw_app.tables.columns import distinct_names
-from gw_app.tables.in_use import InUse, Score
-from gw_app.tables.labels import rows_of_group
-from gw_app.tables.limits import bytes_in
+from gw_app.lab.workspace import Workspace
+from gw_app.selections.selection import Selection
+from gw_app.state.page import Page
+from gw_app.state.source import Source
+from gw_app.state.view import View
 from gw_app.web.report import report_page
-from gw_app.web.tabs.explore.follow import feature_of
-from gw_app.web.tabs.explore.view import View
-from gw_app.web.ui.controls import answered
-from gw_app.web.ui.widgets import attributes, button
+from gw_app.web.shell.flow import on_show
+from gw_app.web.ui.controls import button
+from gw_app.web.ui.elements import Element, dialog, div, element
+from gw_app.web.ui.features import finding_on_show
+from gw_app.web.ui.tab import Context, answered, asked_for
 
 LOG_FORMAT = 2
 SMALL_FILE = 2**24  # bytes; a script reads such a file whole
-EXPORT_COPIES = 2  # of the rows: those that are picked, and the writer's
-STRAYS = (10, 100_000)  # the fewest and the most listed
-MOST_VALUES_FROM_BLOCKS = 3 * 10**7
-IN_WINDOW = 0.05  # without a feature, rows with this share of the heaviest weight count as picked
+OF_THE_SELECTION = (
+    "picked",
+    "view",
+    "python",
+)  # other exports are of the page's whole table, whatever class is on show
 
 
-def layout() -> html.Div:
-    def line(label: str, hint: str, *offers: tuple[str, str]) -> html.Div:
-        buttons = [
-            button(text, hint, data_do="download", data_value=name, aria_label=f"{label} as {text}")
-            for text, name in offers
-        ]
-        return html.Div([html.Span(label, title=hint), *buttons])
+def layout() -> Element:
+    def line(label: str, hint: str, name: str, **forms: str) -> Element:
+        buttons = (
+            button(text, hint, data_do="download", data_value=f"{name}.{form}", aria_label=f"{label} as {text}")
+            for form, text in forms.items()
+        )
+        return div(element("span", label, title=hint), *buttons)
 
-    lines = [
-        line(
-            "Picked rows",
-            "The members of the feature on show, or else the rows in the window or slice",
-            ("CSV", "picked.csv"),
-            ("Parquet", "picked.parquet"),
+    tables = {"csv": "CSV", "parquet": "Parquet"}
+    picked = "The members of the feature on show, or else the rows in the window or slice"
+    strays = "The 1% of rows that lie furthest from all structure, strangest first; at most 100,000"
+    return dialog(
+        "export-menu",
+        "Export",
+        line("Picked rows", picked, "picked", **tables),
+        line("Stray rows", strays, "strays", **tables),
+        line("All rows", "Every row, with its weight and membership", "rows", **tables),
+        line("Feature log", "Names, notes and places", "log", csv="CSV", json="JSON"),
+        line("Report", "Survey, holes, sections and the log, as one offline page", "report", html="HTML"),
+        line("Project", "Data, log and view, for another installation", "project", gwp="file"),
+        div(
+            element("span", "This view"),
+            button("Copy link", "A link that restores it", data_do="copyLink"),
+            button("Copy as Python", "Code that repeats its reading", data_do="copyPython"),
         ),
-        line(
-            "Stray rows",
-            "The 1% of rows that lie furthest from all structure, strangest first; at most 100,000",
-            ("CSV", "strays.csv"),
-            ("Parquet", "strays.parquet"),
-        ),
-        line("All rows", "Every row, with its weight and membership", ("CSV", "rows.csv"), ("Parquet", "rows.parquet")),
-        line("Feature log", "Names, notes and places", ("CSV", "log.csv"), ("JSON", "log.json")),
-        line("Report", "Survey, holes, sections and the log, as one offline page", ("HTML", "report.html")),
-        line("Project", "Data, log and view, for another installation", ("file", "project.gwp")),
-        html.Div(
-            [
-                html.Span("This view"),
-                button("Copy link", "A link that restores it", data_do="copyLink"),
-                button("Copy as Python", "Code that repeats its reading", data_do="copyPython"),
-            ]
-        ),
-        html.Textarea(id="copied", readOnly="readOnly", hidden=True, **attributes(aria_label="What was copied")),
-        html.H2("Figures on this tab"),
-        html.Div(id="figure-list", className="contents"),
-    ]
-    return html.Div(
-        lines, id="export-menu", className="popover", hidden=True, role="dialog", **attributes(aria_label="Export")
+        element("textarea", id="copied", readonly="readOnly", hidden=True, aria_label="What was copied"),
+        element("h2", "Figures on this tab"),
+        div(id="figure-list", class_="contents"),
     )
 
 
@@ -89,19 +75,29 @@ class OwnLog(Frozen):
     form: Literal["csv", "json"]
 
 
-def register(app: Dash, workspace: Workspace) -> None:
-    @app.server.post("/api/export/<name>")
+def register(server: Flask, workspace: Workspace) -> None:
+    @server.post("/api/export/<name>")
     def export(name: str) -> Response:
-        view = View.model_validate_json(request.data)
-        among = (request.args["label"], request.args["group"]) if "label" in request.args else None
-        content = answered(workspace, lambda: _file(workspace, partial(_write, workspace, view, name, among)))
-        stem = PurePath(" ".join(workspace.datasets.get(view.source.dataset).name.split())).stem
-        return send_file(content, "application/octet-stream", as_attachment=True, download_name=f"{stem} {name}")
+        """The file is named here, so that its name and its content come from one state."""
+        on = Context(workspace, asked_for(Page))
 
-    @app.server.post("/api/own-log")
+        def work() -> tuple[IO[bytes], str]:
+            view = on_show(on)
+            if view.source.within is not None and not name.startswith(OF_THE_SELECTION):
+                view = view.but(source=view.source.but(within=on.source.within), held=None)
+            stem = PurePath(" ".join(workspace.datasets.get(view.source.dataset).name.split())).stem
+            return _file(workspace, partial(_write, workspace, view, name)), stem
+
+        content, stem = answered(workspace, work)
+        response = send_file(content, "application/octet-stream", as_attachment=True, download_name=f"{stem} {name}")
+        response.headers["GW-Name"] = quote(f"{stem} {name}")
+        return response
+
+    @server.post("/api/own-log")
     def own_log() -> Response:
-        asked = OwnLog.model_validate_json(request.data)
-        content = _file(workspace, partial(_write_log, workspace.log.stranded_entries(asked.dataset), asked.form))
+        asked = asked_for(OwnLog)
+        entries = workspace.log.stranded_entries(asked.dataset)
+        content = answered(workspace, lambda: _file(workspace, partial(_write_log, workspace, entries, asked.form)))
         return send_file(content, "application/octet-stream")
 
 
@@ -115,71 +111,43 @@ def _file(workspace: Workspace, write: Callable[[IO[bytes]], object]) -> IO[byte
     return file
 
 
-def _write(workspace: Workspace, view: View, name: str, among: tuple[str, str] | None, target: IO[bytes]) -> None:
+def _write(workspace: Workspace, view: View, name: str, target: IO[bytes]) -> None:
     what, _, form = name.partition(".")
     if what in ("picked", "strays", "rows") and form in ("csv", "parquet"):
-        write_table(_rows(workspace, view, what, among), form, target)  # type: ignore[arg-type]
+        write_table(_rows(workspace, view, what), form, target)  # type: ignore[arg-type]
     elif what == "log":
-        _write_log(workspace.log.entries(view.source.dataset), form, target)
+        _write_log(workspace, workspace.log.entries(view.source.dataset), form, target)
     elif what == "report":
         target.write(_report(workspace, view.source).encode())
     elif what == "project":
         write_project(workspace, view.model_dump(mode="json"), target)
+    elif what == "view":
+        target.write(view.model_dump_json().encode())
     elif what == "python":
         target.write(as_python(workspace, view).encode())
     else:
         abort(404, "There is no such export.")
 
 
-def _rows(workspace: Workspace, view: View, which: str, among: tuple[str, str] | None) -> pd.DataFrame:
-    explorer, feature = workspace.explorer(view.source), feature_of(workspace, view)
-    if which == "rows" and explorer.in_blocks:
-        raise InputError("This table is too large to download whole. Pick rows, or use weights() in Python.")
-    if among:
-        explorer.groups(among[0]).code_of(among[1])
-    window, membership = view.window(), feature and feature.membership
-    scores: dict[str, Score] = {"weight": partial(Rows.weights, window=window)}
-    if membership:
-        scores["member"] = membership.of_all
-    if which == "strays":
-        SCORES.state(explorer.rows.n, explorer.rows.p)
-        scores["strangeness"] = strangeness(explorer.study)
-    least = 0.5 if membership else IN_WINDOW * np.exp(-explorer.sums(window).nearest / 2)
-    strays = int(np.clip(explorer.n_rows // 100, *STRAYS))
-    row_bytes = bytes_in(explorer.table) / len(explorer.table) + 8 * (2 + len(scores))
-    most = int(min(8 * MOST_VALUES_FROM_BLOCKS, memory_allowed() / 8) / row_bytes) if explorer.in_blocks else np.inf
-
-    def state_need(picked: float) -> None:
-        size = 16 * len(scores) * len(explorer.table) + EXPORT_COPIES * picked * row_bytes
-        SCORES._replace(what="This export").state(explorer.rows.n, explorer.rows.p, size)
-
-    state_need(most if explorer.in_blocks else 0)
-    before_copying = None if explorer.in_blocks else state_need  # `scored` may travel to a cluster
-
-    def scored(part: InUse) -> pd.DataFrame:
-        table, added = part.table, [part.scores(score) for score in scores.values()]
-        number, *names = distinct_names([*table.columns, "row", *scores])[table.shape[1] :]  # its own names stay
-        rows = table.assign(**dict(zip(names, added, strict=True)))
-        rows.insert(0, number, table.index + 1)
-        if before_copying:
-            before_copying({"picked": int((added[-1] > least).sum()), "strays": strays, "rows": len(rows)}[which])
-        rows = rows[added[-1] > least] if which == "picked" else rows
-        return merged([rows_of_group(rows, *among) if among else rows])
-
-    def merged(parts: list[pd.DataFrame]) -> pd.DataFrame:
-        rows = pd.concat(parts) if len(parts) > 1 else parts[0]
-        if which == "strays":
-            return rows.nlargest(strays, rows.columns[-1])
-        if len(rows) > most:
-            raise InputError(f"That picks over {most:,} rows, too many to download. Narrow the window, or use Python.")
-        return rows
-
-    return explorer.whole.fold(scored, merged)
+def _rows(workspace: Workspace, view: View, which: str) -> pd.DataFrame:
+    explorer, finding, window = (
+        Context(workspace, Page(view=view)).explorer,
+        finding_on_show(workspace, view),
+        view.window(),
+    )
+    picked: Selection | None = None
+    if which == "picked":
+        picked = explorer.selection(window) if finding is None or finding.members is None else finding.members
+    return explorer.extract(window, None if finding is None else finding.feature, picked, strays=which == "strays")
 
 
-def _write_log(entries: list[Entry], form: str, target: IO[bytes]) -> None:
+def _write_log(workspace: Workspace, entries: list[Entry], form: str, target: IO[bytes]) -> None:
+    def selection(entry: Entry) -> str | None:
+        finding = finding_on_show(workspace, View.model_validate(entry.view)) if entry.view else None
+        return None if finding is None or finding.members is None else finding.members.to_json()
+
     if form == "json":
-        whole = [asdict(entry) | {"note": entry.note} for entry in entries]
+        whole = [asdict(entry) | {"note": entry.note, "selection": selection(entry)} for entry in entries]
         target.write(json.dumps({"format": LOG_FORMAT, "entries": whole}, indent=1).encode())
         return
     fields = ("name", "kind", "note", "summary", "created")
@@ -217,4 +185,6 @@ def as_python(workspace: Workspace, view: View) -> str:
         )
     columns = list(workspace.explorer(source).columns)
     lines.append(f"explorer = {call('Explorer', 'table', columns=columns, label=source.label, id=source.id)}")
+    if source.within is not None:
+        lines.append(f"explorer = explorer.within(gw.Selection.from_json({source.within.to_json()!r}))")
     return "\n".join([*lines, f"window = gw.{window!r}", "reading = explorer.read(window)", "print(reading)", ""])

@@ -1,20 +1,21 @@
-"""What a newcomer is told: the welcome, the tour and the help. assets/guide.js runs them."""
+"""What a newcomer is told: the welcome, the tour and the help. assets/js/guide.js runs them."""
 
 import json
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from dash import html
-
-from gw_app.web.ui.widgets import attributes, button, glyph
+from gw_app.web.ui.controls import action, button
+from gw_app.web.ui.elements import Element, dialog, div, element, glyph
 
 
 class Stop(NamedTuple):
+    """Each sets its own view, whatever was done at the last."""
+
     tab: str
     target: str  # a selector of what is pointed at
     title: str
     text: str
     narrowing: float = 0.0  # the log of the factor by which the window has shrunk by now
-    selected: int = 0  # the feature on show
+    selected: int | None = None  # the feature on show
 
 
 TOUR = [
@@ -103,53 +104,39 @@ GESTURES = {
 }
 
 
-def welcome() -> html.Div:
-    offers = [
-        html.Span("New here?", id="welcome-new", className="quiet"),
-        button("Take the tour", "One minute, on this sample", "primary", id="welcome-tour", data_do="tour"),
-        button("", "Return to where you left off", "primary", id="welcome-back", data_do="visit"),
-        button("×", "Put this away", "icon", data_do="endTour", aria_label="No, thanks"),
-    ]
-    return html.Div(offers, id="welcome", hidden=True)
+def welcome() -> Element:
+    return div(
+        element("span", "New here?", id="welcome-new", class_="quiet"),
+        button("Take the tour", "One minute, on this sample", class_="primary", id="welcome-tour", data_do="tour"),
+        action("", "Return to where you left off", "show", class_="primary", id="welcome-back"),
+        button("×", "Put this away", class_="icon", data_do="endTour", aria_label="No, thanks"),
+        id="welcome",
+        hidden=True,
+    )
 
 
-def layout() -> list[Any]:
-    def section(title: str, entries: dict[str, str]) -> html.Div:
-        terms = [part for term, meaning in entries.items() for part in (html.Dt(term), html.Dd(meaning))]
-        return html.Div([html.H2(title), html.Dl(terms)])
+def layout() -> list[Element]:
+    def section(title: str, entries: dict[str, str]) -> Element:
+        terms = (part for term, meaning in entries.items() for part in (element("dt", term), element("dd", meaning)))
+        return div(element("h2", title), element("dl", *terms))
 
-    def popover(id: str, label: str, *children: Any, **more: Any) -> html.Div:
-        return html.Div(
-            children, id=id, className="popover", hidden=True, role="dialog", **attributes(aria_label=label, **more)
-        )
-
-    def buttons(*children: Any) -> html.Div:
-        return html.Div(children, className="buttons")
-
-    return [
-        popover(
-            "tour",
-            "Tour",
-            html.Div(
-                [html.Strong(id="tour-title"), html.P(id="tour-text")],
-                className="stack",
-                **attributes(aria_live="polite"),
-            ),
-            buttons(
-                button("Next", "Go on", "primary", id="tour-next", data_do="tour", data_value=1),
-                button("Back", "Go back a step", id="tour-back", data_do="tour", data_value=-1),
-                html.Span(id="tour-count", className="quiet"),
-                button("Skip the tour", "End the tour (Esc)", "link close", data_do="endTour"),
-            ),
-            data_stops=json.dumps([stop._asdict() for stop in TOUR]),
-        ),
-        popover(
-            "help",
-            "Help",
-            section("The tabs", TABS),
-            section("Shapes", {f"{glyph(kind)} {kind}": meaning for kind, meaning in SHAPES.items()}),
-            section("Mouse and keyboard", GESTURES),
-            section("Words", WORDS),
-            buttons(button("Take the one-minute tour", "Find what the pollen data hides", "primary", data_do="tour")),
+    tour = [
+        div(element("strong", id="tour-title"), element("p", id="tour-text"), class_="stack", aria_live="polite"),
+        div(
+            button("Next", "Go on", class_="primary", id="tour-next", data_do="tour", data_value=1),
+            button("Back", "Go back a step", id="tour-back", data_do="tour", data_value=-1),
+            element("span", id="tour-count", class_="quiet"),
+            button("Skip the tour", "End the tour (Esc)", class_="link close", data_do="endTour"),
+            class_="buttons",
         ),
     ]
+    start = button("Take the one-minute tour", "Find what the pollen data hides", class_="primary", data_do="tour")
+    sections = [
+        section("The tabs", TABS),
+        section("Shapes", {f"{glyph(kind)} {kind}": meaning for kind, meaning in SHAPES.items()}),
+        section("Mouse and keyboard", GESTURES),
+        section("Words", WORDS),
+        div(start, class_="buttons"),
+    ]
+    stops = json.dumps([stop._asdict() for stop in TOUR])
+    return [dialog("tour", "Tour", *tour, data_stops=stops), dialog("help", "Help", *sections)]

@@ -5,8 +5,7 @@ import time
 from contextlib import suppress
 from typing import Any, Literal
 
-from dash import Dash, html
-from flask import Response, request
+from flask import Flask, Response
 from pydantic import Field
 
 from gw_app.common.errors import InputError
@@ -14,11 +13,13 @@ from gw_app.common.frozen import Frozen
 from gw_app.lab.accounts import SOLE_USER, current_user
 from gw_app.lab.log import LONGEST_NAME, LONGEST_NOTE, Entry, FeatureLog, Note
 from gw_app.lab.workspace import Workspace
-from gw_app.web.tabs.explore.follow import feature_on_show
-from gw_app.web.tabs.explore.view import View
-from gw_app.web.ui.controls import Element, answered, element
-from gw_app.web.ui.pictures import frame_response
-from gw_app.web.ui.widgets import attributes, glyph
+from gw_app.state.page import Page
+from gw_app.state.view import View
+from gw_app.web.shell.flow import on_show
+from gw_app.web.ui.elements import Element, dialog, div, element, glyph, quiet
+from gw_app.web.ui.features import finding_on_show
+from gw_app.web.ui.frame import Frame
+from gw_app.web.ui.tab import Context, answered, asked_for
 
 CARDS = 40  # on show at once, so that a long log costs no more than a short one
 RESET_NOTICE_DAYS = 14
@@ -43,46 +44,41 @@ class LogRequest(Frozen):
     editing: int | None = Field(default=None, ge=0, lt=2**63)
 
 
-def layout() -> html.Footer:
-    editor = html.Div(
-        [html.Div(id=f"entry-{part}", className="stack") for part in ("title", "notes", "form")],
-        id="entry-editor",
-        className="popover",
-        hidden=True,
-        role="dialog",
-        **attributes(aria_label="Log entry"),
+def layout() -> Element:
+    editor = dialog(
+        "entry-editor", "Log entry", *(div(id=f"entry-{part}", class_="stack") for part in ("title", "notes", "form"))
     )
-    return html.Footer(
-        [html.H2("Feature log"), html.Div(id="log"), html.Div(id="log-tools", className="contents"), editor]
+    return element(
+        "footer", element("h2", "Feature log"), div(id="log"), div(id="log-tools", class_="contents"), editor
     )
 
 
-def register(app: Dash, workspace: Workspace) -> None:
+def register(server: Flask, workspace: Workspace) -> None:
     log = workspace.log
 
-    @app.server.post("/api/log")
+    @server.post("/api/log")
     def add() -> dict[str, Any]:
-        view = View.model_validate_json(request.data)
-        return answered(workspace, lambda: _logged(workspace, view))
+        page = asked_for(Page)
+        return answered(workspace, lambda: _logged(workspace, on_show(Context(workspace, page))))
 
-    @app.server.post("/api/log-strip")
+    @server.post("/api/log-strip")
     def strip() -> Response:
-        asked = LogRequest.model_validate_json(request.data)
+        asked, editing = asked_for(LogRequest), None
         if asked.change is not None:
             _apply(log, asked.dataset, asked.change)
-        content: dict[str, Any] = {"panels": {"log": [_quiet("The data set is no longer here.")], "log-tools": []}}
+        frame = Frame(
+            {"account": _account_link(workspace)},
+            {"log": [quiet("The data set is no longer here.", "span")], "log-tools": []},
+        )
         with suppress(InputError):
-            content["panels"] = {"log": _cards(log, asked.dataset, asked.skip), "log-tools": _tools(log, asked.dataset)}
+            frame.panels = {"log": _cards(log, asked.dataset, asked.skip), "log-tools": _tools(log, asked.dataset)}
         with suppress(InputError):  # no longer shared
             if asked.editing is not None:
                 entry = log.entry(asked.editing)
-                content["panels"] |= _editor(entry, log.last_deleted_note(entry.id))
-                content["entry"] = {
-                    "id": entry.id,
-                    "name": entry.name,
-                    "draft": f"gw-draft {current_user.get().id} {entry.id} {entry.created}",
-                }
-        return frame_response(content | {"text": {"account": _account_link(workspace)}})
+                frame.panels |= _editor(entry, log.last_deleted_note(entry.id))
+                draft = f"gw-draft {current_user.get().id} {entry.id} {entry.created}"
+                editing = {"id": entry.id, "name": entry.name, "draft": draft}
+        return frame.response(entry=editing)
 
 
 def _account_link(workspace: Workspace) -> str:
@@ -92,12 +88,12 @@ def _account_link(workspace: Workspace) -> str:
 
 
 def _logged(workspace: Workspace, view: View) -> dict[str, Any]:
-    reading = workspace.explorer(view.source).read(view.window())
+    reading = Context(workspace, Page(view=view)).explorer.read(view.window())
     kind: str = "view" if reading.kind in ("unresolved", "empty") else reading.kind
     summary, at = reading.sentence, reading.window.center if reading.location is None else reading.location
-    if (feature := feature_on_show(workspace, view)) is not None:
-        kind, at = feature.kind, feature.location
-        summary = feature.summary if feature.confirmed else f"{feature.summary} Tentative."
+    if (finding := finding_on_show(workspace, view)) is not None:
+        kind, at = finding.kind, finding.feature.location
+        summary = finding.summary if finding.confirmed else f"{finding.summary} Tentative."
     location = dict(zip(reading.columns, at.tolist(), strict=True))
     before = workspace.log.count(view.source.dataset)
     entry = workspace.log.entry(workspace.log.add(view.source.dataset, kind, summary, location, view.model_dump()))
@@ -116,12 +112,8 @@ def _apply(log: FeatureLog, dataset: str, change: Change) -> None:
             log.annotate(change.id, change.name, change.text, change.replaces)
 
 
-def _quiet(text: str) -> Element:
-    return element("span", text, class_="quiet")
-
-
 def _button(text: str, hint: str, does: str, value: object = "", **more: Any) -> Element:
-    """`does` is a function in assets/log.js."""
+    """`does` is a function in assets/js/log.js."""
     return element("button", text, title=hint, data_do=does, data_value=value, **more)
 
 
@@ -137,7 +129,7 @@ def _cards(log: FeatureLog, dataset: str, skip: int) -> list[Element]:
         cards.insert(0, _button(f"‹ {earlier:,} earlier", "Show earlier entries", "turnLog", skip + CARDS))
     if skip:
         cards.append(_button(f"{skip:,} later ›", "Show later entries", "turnLog", max(0, skip - CARDS)))
-    return cards or [_quiet("Nothing yet. “Log it” keeps a view, and a click brings it back.")]
+    return cards or [quiet("Nothing yet. “Log it” keeps a view, and a click brings it back.", "span")]
 
 
 def _card(entry: Entry) -> Element:
@@ -156,10 +148,10 @@ def _card(entry: Entry) -> Element:
     face = element(
         "button",
         element("strong", f"{glyph(entry.kind)} {entry.name}"),
-        _quiet(words[:PREVIEW]),
+        quiet(words[:PREVIEW], "span"),
         title="\n".join(filter(None, ["Return to this view.", entry.signature, entry.summary, entry.note[:PREVIEW]])),
         class_="face",
-        data_do="visit",
+        data_edit="show",
         data_value=json.dumps(entry.view),
     )
     parts = [
@@ -169,7 +161,7 @@ def _card(entry: Entry) -> Element:
     if entry.mine:
         deletion = Change(what="entry deleted", id=entry.id)
         parts.append(_changer("×", "Delete", deletion, class_="icon", aria_label=f"Delete {entry.name}"))
-    return element("div", *parts, class_="entry", data_entry=entry.id)
+    return div(*parts, class_="entry", data_entry=entry.id)
 
 
 def _tools(log: FeatureLog, dataset: str) -> list[Element]:
@@ -193,7 +185,7 @@ def _editor(entry: Entry, deleted_note: int | None) -> dict[str, list[Element]]:
     title = (
         element("label", "Name", name)
         if entry.mine
-        else element("p", element("strong", entry.name), _quiet(f" by {entry.signature}"))
+        else element("p", element("strong", entry.name), quiet(f" by {entry.signature}", "span"))
     )
     notes = [_note(note) for note in entry.notes]
     if deleted_note is not None:
@@ -206,14 +198,14 @@ def _editor(entry: Entry, deleted_note: int | None) -> dict[str, list[Element]]:
         _button("Cancel", "Throw away what you typed here", "discardEntry"),
     ]
     box = element("textarea", id="entry-note", maxlength=LONGEST_NOTE)
-    form = [element("label", element("span", id="entry-task"), box), element("div", *buttons, class_="buttons")]
+    form = [element("label", element("span", id="entry-task"), box), div(*buttons, class_="buttons")]
     return {"entry-title": [title], "entry-notes": notes, "entry-form": form}
 
 
 def _note(note: Note) -> Element:
-    heading = [_quiet(" · ".join(filter(None, [note.signature, note.created[:10]])))]
+    heading = [quiet(" · ".join(filter(None, [note.signature, note.created[:10]])), "span")]
     if note.mine and note.author_name == current_user.get().name:
         heading.append(_button("Reword", "Change your note", "rewordNote", note.id, class_="link"))
     if note.mine:
         heading.append(_changer("Remove", "Delete this note", Change(what="note deleted", id=note.id), class_="link"))
-    return element("div", element("div", *heading, class_="heading"), element("p", note.text), class_="note")
+    return div(div(*heading, class_="heading"), element("p", note.text), class_="note")

@@ -1,91 +1,64 @@
-"""The frame around the tabs: header, shared state and messages."""
+"""The page around the tabs: header, covers and messages."""
 
+import json
 from typing import Any
 
-from dash import Dash, Input, dcc, html
-from flask import request
-
-from gw_app.lab.workspace import Source, Workspace
+from gw_app.state.source import Source
 from gw_app.web.shell import exports, guide, log_strip
-from gw_app.web.tabs.compare import tab as compare_tab
-from gw_app.web.tabs.data import tab as data_tab
-from gw_app.web.tabs.explore import tab as explore_tab
-from gw_app.web.tabs.holes import tab as holes_tab
-from gw_app.web.tabs.sections import tab as sections_tab
-from gw_app.web.tabs.start import tab as start_tab
-from gw_app.web.tabs.survey import tab as survey_tab
-from gw_app.web.ui.widgets import attributes, button, in_page
-
-TABS = {
-    "start": ("Start", start_tab),
-    "explore": ("Explore", explore_tab),
-    "survey": ("Survey", survey_tab),
-    "holes": ("Holes", holes_tab),
-    "sections": ("Sections", sections_tab),
-    "compare": ("Compare", compare_tab),
-    "data": ("Data", data_tab),
-}
+from gw_app.web.shell.flow import EVERYWHERE, TABS
+from gw_app.web.ui.controls import action, button
+from gw_app.web.ui.elements import Element, as_dash, div, element
 
 
-def layout(start: Source, login: bool) -> html.Div:
-    header = html.Header(
-        [
-            html.H1("Gaussian Windows"),
-            html.Button(
-                [html.Span(id="dataset-title"), html.Span(id="dataset-size", className="quiet")],
-                id="dataset-name",
-                title="Open another data set",
-                className="dataset",
-                **attributes(data_tab="start"),
-            ),
-            html.Nav([html.Button(title, **attributes(data_tab=key)) for key, (title, _) in TABS.items()]),
-            guide.welcome(),
-            button(
-                "Export", "Rows, figures, the log, a report or a link", data_do="popover", aria_controls="export-menu"
-            ),
-            button("Help", "The tabs, shapes and words, and a tour", data_do="popover", aria_controls="help"),
-            html.A("Account", id="account", href="account") if login else None,
-            button("◐", "Switch between light and dark", "icon", data_do="theme", aria_label="Light or dark"),
-        ]
-    )
-    panels = [
-        html.Section(tab.layout(), id=f"{key}-tab", className="screen", **attributes(aria_label=title))
-        for key, (title, tab) in TABS.items()
+def layout(start: Source, login: bool) -> Any:
+    """`start` is what a new browser tab opens on."""
+    screens = [
+        element("section", _cover(), *tab.layout(), id=f"{name}-tab", class_="screen", aria_label=tab.title)
+        for name, tab in TABS.items()
     ]
-    progress = html.Div(
-        [
-            html.Span(id="doing"),
-            html.Progress(id="done", **attributes(aria_label="Share done")),
-            button("Cancel", "Stop this work", data_do="cancel"),
-        ],
+    progress = div(
+        element("span", id="doing"),
+        element("progress", id="done", aria_label="Share done"),
+        button("Cancel", "Stop this work", data_do="cancel"),
         id="progress",
         role="status",
     )
-    toast = html.Div(id="toast", role="status")
-    return html.Div(
-        [
-            header,
-            html.Main(panels),
+    motions = {key: {name: rule.motion for name, rule in (tab.edits | EVERYWHERE).items()} for key, tab in TABS.items()}
+    return as_dash(
+        div(
+            _header(login),
+            element("main", *screens),
             log_strip.layout(),
             exports.layout(),
             *guide.layout(),
-            toast,
-            html.Div(id="tooltip", role="tooltip"),
+            div(id="toast", role="status"),
+            div(id="tooltip", role="tooltip"),
             progress,
-            dcc.Store("first-source", data=start.model_dump()),
-        ],
-        id="app",
+            id="app",
+            data_start=start.model_dump_json(),
+            data_motions=json.dumps(motions),
+        )
     )
 
 
-def register(app: Dash, workspace: Workspace) -> None:
-    @app.server.post("/api/cancel")
-    def cancel() -> dict[str, Any]:
-        workspace.jobs.cancel(str(request.get_json().get("job")))
-        return {}
+def _header(login: bool) -> Element:
+    name = element("span", id="dataset-title"), element("span", id="dataset-size", class_="quiet")
+    return element(
+        "header",
+        element("h1", "Gaussian Windows"),
+        element("button", *name, id="dataset-name", title="Open another data set", class_="dataset", data_tab="start"),
+        div(id="within"),
+        element("nav", *(element("button", tab.title, data_tab=key) for key, tab in TABS.items())),
+        guide.welcome(),
+        button("Export", "Rows, figures, the log, a report or a link", aria_controls="export-menu"),
+        button("Help", "The tabs, shapes and words, and a tour", aria_controls="help"),
+        element("a", "Account", id="account", href="account") if login else None,
+        button("◐", "Switch between light and dark", class_="icon", data_do="theme", aria_label="Light or dark"),
+    )
 
-    for _, tab in TABS.values():
-        tab.register(app, workspace)
-    log_strip.register(app, workspace)
-    exports.register(app, workspace)
-    app.clientside_callback(in_page("start"), Input("first-source", "data"))
+
+def _cover() -> Element:
+    """Hides a tab for as long as what it has drawn is not of the present state."""
+    again = button("Try again", "Start this work again", data_do="retry")
+    reset = action("Reset this tab", "Put this tab's settings back as they began", "reset")
+    return div(element("span", role="status"), div(again, reset, class_="buttons"), class_="cover")

@@ -1,80 +1,47 @@
-"""Features as the page names, finds again and draws them."""
+"""Features as the page visits, keeps and draws them."""
 
-from typing import Literal
+from typing import cast
 
 import numpy as np
 
 from gw_app.common.arrays import Floats, Ints
-from gw_app.common.errors import InputError
-from gw_app.common.frozen import Frozen
 from gw_app.common.wording import figure
 from gw_app.estimator.plane import Plane
 from gw_app.estimator.rows import Rows
-from gw_app.estimator.window import Window
 from gw_app.features.feature import Feature
-from gw_app.lab.workspace import Source, Workspace
-from gw_app.web.ui.controls import Element, element, rows_table
+from gw_app.lab.workspace import Workspace
+from gw_app.selections.finding import Finding
+from gw_app.selections.selection import Members
+from gw_app.state.versions import MEMBERS
+from gw_app.state.view import View
+from gw_app.web.ui.controls import rows_table
+from gw_app.web.ui.elements import Element, element, glyph
 from gw_app.web.ui.pictures import NO_COLOR, Mark
-from gw_app.web.ui.widgets import glyph
+from gw_app.web.ui.tab import Context
 
-Origin = Literal["survey", "climb", "trace", "holes"]
 MEMBER_LEGEND = ["member, over 90%", "likely, over 50%", "possible, over 10%"]
 
 
-class Start(Frozen):
-    """The window that a search began from."""
-
-    center: list[float]
-    root: list[list[float]]
-
-    @classmethod
-    def of(cls, window: Window) -> Start:
-        return cls(center=window.center.tolist(), root=window.root.tolist())
-
-    def window(self) -> Window:
-        if any(len(row) != len(self.center) for row in self.root):
-            raise InputError("The stored window does not match its center.")
-        return Window.from_root(self.center, np.reshape(self.root, (-1, len(self.center))))
+def visiting(on: Context, view: View, feature: Feature, keep_plane: bool = False) -> View:
+    """This view, moved onto a feature, which is stored so that it never has to be found again."""
+    explorer = on.explorer
+    members = None if feature.membership is None else cast("Members", explorer.selection(feature))
+    digest = on.workspace.findings.keep(Finding.of(feature, explorer.rows.names, members))
+    color = MEMBERS if feature.membership and not (keep_plane and view.color) else view.color
+    plane = view.plane if keep_plane or explorer.rows.free.sum() <= 2 else "axes"
+    moved = view.showing(feature.window, explorer)
+    return moved.but(finding=moved.pin(digest), check=None, held=None, color=color, plane=plane)
 
 
-class FeatureKey(Frozen):
-    """How to find a feature again. Every search is seeded, so this is enough."""
-
-    origin: Origin
-    start: Start | None = None
-    alpha: float | None = None
-    n_w: float | None = None
-    kind: str = ""
-    location: list[float] = []  # noqa: RUF012
-    mass: float | None = None
-
-    def naming(self, feature: Feature) -> FeatureKey:
-        return self.but(kind=feature.kind, location=feature.location.tolist(), mass=feature.mass)
+def finding_of(workspace: Workspace, view: View) -> Finding | None:
+    """The view's finding, whether or not the window is still on it."""
+    finding = None if view.finding is None else workspace.findings.get(view.finding.name)
+    return finding if finding is not None and len(finding.location) == len(view.center) else None
 
 
-def found_features(workspace: Workspace, source: Source, key: FeatureKey) -> list[Feature]:
-    explorer = workspace.explorer(source)
-    if key.origin == "survey":
-        return workspace.search(source, "survey", explorer.survey)
-    if key.origin == "holes":
-        settings = (key.start.window() if key.start else None, key.alpha, key.n_w)
-        return workspace.search(source, ("holes", *settings), lambda progress: explorer.find_holes(*settings, progress))
-    if key.start is None:
-        raise InputError(f"A {key.origin} needs a window to start from.")
-    window, search = key.start.window(), explorer.climb if key.origin == "climb" else explorer.trace
-    return [workspace.search(source, (key.origin, window), lambda progress: search(window, progress))]
-
-
-def find_again(workspace: Workspace, source: Source, key: FeatureKey) -> Feature | None:
-    """The nearest of its kind: another version's search may place it a little differently."""
-    alike = [feature for feature in found_features(workspace, source, key) if feature.kind == key.kind]
-
-    def difference(feature: Feature) -> float:
-        return float(feature.window.squared_distance(np.array(key.location))) + abs(
-            (feature.mass or 0) - (key.mass or 0)
-        )
-
-    return min(alike, key=difference, default=None)
+def finding_on_show(workspace: Workspace, view: View) -> Finding | None:
+    """The view's finding, as long as the window is on it. Only this is exported, logged or compared."""
+    return finding_of(workspace, view) if view.is_current(view.finding) else None
 
 
 def member_colors(probabilities: Floats) -> Ints:

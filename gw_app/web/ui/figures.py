@@ -2,26 +2,15 @@
 
 import html as markup
 import json
+import re
 from typing import Any
 
-from dash import html
+from gw_app.common.resources import asset_text
+from gw_app.web.ui.elements import Element, div
 
 Figure = dict[str, Any]  # plain dictionaries skip Plotly's slow validation
 
-# Okabe and Ito's colors, then Tol's: all stay distinct with color blindness, on light and dark.
-PALETTE = (
-    "#0d7fc4",
-    "#e69f00",
-    "#009e73",
-    "#d55e00",
-    "#cc79a7",
-    "#56b4e9",
-    "#999933",
-    "#aa4499",
-    "#8877dd",
-    "#a6761d",
-    "#44aa99",
-)
+PALETTE = tuple(re.findall(r"--palette: ([^;]+);", asset_text("theme.css"))[0].split())
 GRAY = "#8a93a0"
 CONFIG: Any = {"displaylogo": False, "showSendToCloud": False, "displayModeBar": False, "responsive": True}
 
@@ -56,7 +45,6 @@ def empty_figure(words: str) -> Figure:
     return figure_of([], xaxis={"visible": False}, yaxis={"visible": False}, annotations=[note])
 
 
-def graph_slot(id: str) -> html.Div:
+def graph_slot(id: str) -> Element:
     """The page puts a graph here with its first figure. One in the layout would hold up the start for Plotly."""
-    config: dict[str, Any] = {"data-config": json.dumps(CONFIG)}
-    return html.Div(id=id, className="graph", **config)
+    return div(id=id, class_="graph", data_config=json.dumps(CONFIG))

@@ -3,13 +3,11 @@
 Every position is a share of the plot's box, from 0 to 1, so large offsets lose no digits.
 """
 
-import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields, is_dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
-from flask import Response
 
 from gw_app.common.arrays import Floats, Ints
 from gw_app.common.wording import figure
@@ -118,27 +116,3 @@ def faded_dots(seen: PlaneView, least: float, one_column: bool) -> Dots:
 def spread_at_random(places: Floats, positions: Ints) -> Floats:
     """For a table of one column: each row keeps a height of its own."""
     return np.column_stack([places[:, 0], 0.1 + 0.8 * (np.sin(positions * 12.9898) * 43758.5453 % 1)])
-
-
-def frame_response(content: dict[str, Any]) -> Response:
-    return Response(frame_bytes(content), mimetype="application/octet-stream")
-
-
-def frame_bytes(content: dict[str, Any]) -> bytes:
-    """The length of a JSON header, the header, then the arrays that it points to."""
-    arrays = bytearray()
-
-    def encode(value: Any) -> Any:
-        if is_dataclass(value):
-            return {part.name: getattr(value, part.name) for part in fields(value)}
-        if not isinstance(value, np.ndarray):
-            return value.item()
-        kind = "Float32" if value.dtype.kind == "f" else "Uint8" if value.dtype == np.uint8 else "Uint32"
-        start = len(arrays)
-        arrays.extend((np.clip(value, -1e6, 1e6) if kind == "Float32" else value).astype(kind.lower()).tobytes())
-        arrays.extend(bytes(-len(arrays) % 4))
-        return {"$array": kind, "start": start, "length": value.size}
-
-    header = json.dumps(content, default=encode, allow_nan=False).encode()
-    header += b" " * (-len(header) % 4)
-    return len(header).to_bytes(4, "little") + header + arrays

@@ -6,7 +6,7 @@ import pytest
 
 import gw_app as gw
 from tests.support.browser import App, Server
-from tests.support.frames import frame, opened
+from tests.support.frames import frame, logged, opened
 
 # The page hurries only after a slow frame, so here every frame is made to look slow.
 SLOW_CLOCK = "const now = performance.now.bind(performance); performance.now = () => 1000 * now()"
@@ -32,7 +32,7 @@ def test_only_a_hurried_frame_of_a_large_table_is_an_estimate(client, workspace,
     assert usual["text"]["holds"] == exact_holds(wide[1], view)
     roughly, exactly = (float(found["text"]["holds"].split()[2].replace(",", "")) for found in (hurried, usual))
     assert roughly == pytest.approx(exactly, rel=0.1)
-    client.post("/api/log", json=hurried["view"])
+    logged(client, hurried["view"])
     assert workspace.log.entries(view["source"]["dataset"])[0].summary == usual["text"]["reading"]
     assert not frame(client, view=opened(client)["view"], pace="hurried")["estimate"]
 

@@ -77,8 +77,7 @@ def test_a_report_opens_with_the_network_off(app, chromium, tmp_path, pollen):
         report.page.locator(".chart .main-svg").first.wait_for()
         assert "3 holes held" in report.text("body")
         assert (
-            report.page.evaluate("[...document.querySelectorAll('canvas')].filter((c) => gw.painted(c)?.box).length")
-            >= 9
+            report.page.evaluate("[...document.querySelectorAll('canvas')].filter((c) => c.width !== 300).length") >= 9
         )
         assert (report.errors, report.requests, report.page.locator("img").count()) == ([], [path.as_uri()], 0)
         report.page.context.close()

@@ -79,7 +79,7 @@ def test_axe_finds_nothing_serious_in_either_theme(fresh):
                     findings.append(
                         (screen, found["id"], [(node["target"], node["failureSummary"]) for node in found["nodes"][:3]])
                     )
-            fresh.page.evaluate("gw.theme()")
+            fresh.page.evaluate("gw.actions.theme()")
 
     fresh.press("Take the tour")
     check("tour")

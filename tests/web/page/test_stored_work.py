@@ -135,7 +135,8 @@ def test_undo_and_unsaved_words_outlive_a_reload_and_another_entry(ann):
         assert ann.rest().page.input_value("#entry-note") == ""
         ann.page.fill("#entry-note", text)
     ann.page.reload()
-    assert ann.rest().press("Undo delete").page.locator(".entry").count() == 3
+    assert ann.rest().page.input_value("#entry-note") == "second draft"
+    assert ann.press("Undo delete").page.locator(".entry").count() == 3
     assert ann.press("Edit", exact=False).page.input_value("#entry-note") == "first draft"
 
 
@@ -174,5 +175,5 @@ def test_opening_another_table_cancels_the_search_of_the_last(ann):
     ann.page.locator("#progress.shown").wait_for()
     ann.page.locator("nav [data-tab=start]").click()
     with ann.page.expect_request("**/api/cancel"):
-        ann.page.locator("[data-do=open]", has_text="Vowels").click()
+        ann.page.locator("[data-edit=open]", has_text="Vowels").click()
     assert not ann.rest().page.locator("#toast").is_visible()

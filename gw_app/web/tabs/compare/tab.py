@@ -2,27 +2,32 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from dash import Dash, html
-from dash.development.base_component import Component
 
 from gw_app.common.errors import InputError
-from gw_app.common.frozen import Frozen
 from gw_app.common.wording import counted, with_error
 from gw_app.comparison.windows import Comparison
-from gw_app.estimator.plane import view_plane
 from gw_app.explorer import Explorer
 from gw_app.files.samples import SAMPLES
-from gw_app.lab.workspace import Source, Workspace
-from gw_app.web.tabs.explore.follow import feature_on_show
-from gw_app.web.tabs.explore.planes import as_plane, held_plane
+from gw_app.lab.workspace import Workspace
+from gw_app.selections.selection import group
+from gw_app.state.edits import Edits
+from gw_app.state.page import CompareState
+from gw_app.state.planes import as_plane, held_plane
+from gw_app.state.source import Source
+from gw_app.state.view import View
 from gw_app.web.tabs.explore.scene import outline
-from gw_app.web.tabs.explore.view import View
-from gw_app.web.ui.controls import Element, element, labelled, live_route, menu, rows_table
+from gw_app.web.ui.controls import labelled, menu, picture_box, rows_table
+from gw_app.web.ui.elements import Element, div, element, glyph, quiet
+from gw_app.web.ui.features import finding_on_show
+from gw_app.web.ui.frame import Frame
 from gw_app.web.ui.pictures import Picture, Scale, faded_dots
-from gw_app.web.ui.widgets import canvas, cover, glyph
+from gw_app.web.ui.tab import Context, Tab
+
+EDITS = Edits()
+EDITS.add_fields(CompareState, lambda on, changes: on.page.compare.but(**changes), "first", "second")
 
 
 class Side(NamedTuple):
@@ -34,110 +39,103 @@ class Side(NamedTuple):
 Sides = tuple[Side, Side]
 
 
-class CompareState(Frozen):
-    view: View
-    against: str = ""  # "data:" and a data set, or "label:" and a column
-    first: str = ""
-    second: str = ""
+@EDITS.add()
+def against(on: Context, value: str) -> CompareState:
+    """`value` is "label:" and a column, or "data:" and a data set, which is then read as its user last read it."""
+    kind, _, name = value.partition(":")
+    if kind != "data":
+        return CompareState(label=name or None)
+    last = on.workspace.visits.last_view(name)
+    return CompareState(other=Source(dataset=name) if last is None else last.source.as_read)
 
 
-def layout() -> list[Component]:
+def layout() -> list[Element]:
+    pictures = picture_box("first", "The first side"), picture_box("second", "The second side")
     return [
-        cover(),
-        html.Div([html.H2("Compare"), html.Div(id="compare-controls", className="stack")], className="panel scroll"),
-        html.Div(
-            [
-                canvas("first", "The first side"),
-                canvas("second", "The second side"),
-                html.Div(id="compare-log", className="scroll"),
-            ],
-            className="pictures",
-        ),
-        html.Div(
-            [html.H2("Share of rows"), html.Div(id="compare-result", className="stack")], className="panel scroll"
-        ),
+        div(element("h2", "Compare"), div(id="compare-controls", class_="stack"), class_="panel scroll"),
+        div(*pictures, div(id="compare-log", class_="scroll"), class_="pictures"),
+        div(element("h2", "Share of rows"), div(id="compare-result", class_="stack"), class_="panel scroll"),
     ]
 
 
-def register(app: Dash, workspace: Workspace) -> None:
-    @live_route(app, workspace, "compare", CompareState)
-    def frame(source: Source, state: CompareState) -> dict[str, Any]:
-        view, explorer = state.view, workspace.explorer(source)
-        view.verify(explorer)
-        datasets = {found.id: found.name for found in workspace.datasets.listed() if not found.deleted} | {
-            key: s.title for key, s in SAMPLES.items()
-        }
-        offered = [(f"label:{name}", f"groups of {name}") for name in explorer.labels]
-        offered += [(f"data:{key}", name) for key, name in datasets.items() if key != source.dataset]
-        choose = labelled(
-            "with",
-            "Another data set with these columns, or two groups of this one",
-            menu("against", 0, "compare with", [("", "choose…"), *offered]),
-            id="against",
+def frame(on: Context) -> Frame:
+    view, explorer, state = on.view, on.explorer, on.page.compare
+    datasets = {found.id: found.name for found in on.workspace.datasets.listed() if not found.deleted}
+    datasets |= {key: sample.title for key, sample in SAMPLES.items()}
+    offered = [("", "choose…"), *((f"label:{name}", f"groups of {name}") for name in explorer.labels)]
+    offered += [(f"data:{key}", name) for key, name in datasets.items() if key != on.source.dataset]
+    hint = "Another data set with these columns, or two groups of this one"
+    controls, chosen = [labelled("with", hint, menu("against", 0, "compare with", offered), id="against")], ""
+    if state.label is not None:
+        label, chosen = explorer.groups(state.label), f"label:{state.label}"
+        groups, weights = (
+            label.labelled,
+            np.bincount(label.codes, explorer.rows.weights(view.window()), len(label.names)),
         )
-        controls, kind = [choose], state.against.partition(":")[0]
-        if kind == "label":
-            label = explorer.groups(state.against[6:])
-            groups = label.labelled
-            weights = np.bincount(label.codes, explorer.rows.weights(view.window()), len(label.names))
-            largest = sorted(groups, key=lambda group: -weights[label.code_of(group)])[:2]
-            state = state.but(
-                first=state.first if state.first in groups else largest[0],
-                second=state.second if state.second in groups else largest[-1],
-            )
-            controls += [
-                labelled(side, f"The {side} group", menu(side, 0, f"{side} group", [(g, g) for g in groups]))
-                for side in ("first", "second")
-            ]
-        advice = "The window is the one in Explore. A second data set is prepared by the same recipe."
-        content: dict[str, Any] = {
-            "controls": {f"{name} 0": getattr(state, name) for name in ("against", "first", "second")},
-            "panels": {
-                "compare-controls": [*controls, element("p", advice, class_="quiet")],
-                "compare-result": [],
-                "compare-log": [element("p", "Choose what to compare with.", class_="placeholder unchosen")],
-            },
-        }
-        if kind:
-            sides = _sides(workspace, source, state)
-            content["panels"] |= {
-                "compare-result": [_subject(workspace, view), *_result(_compared(workspace, view, sides), sides)],
-                "compare-log": _log(workspace, source, sides),
-            }
-            content["pictures"] = {
-                name: _picture(view, explorer, side.name, side.explorer)
-                for name, side in zip(("first", "second"), sides, strict=True)
-            }
-        return content
+        largest = sorted(groups, key=lambda name: -weights[label.code_of(name)])[:2]
+        state = state.but(
+            first=state.first if state.first in groups else largest[0],
+            second=state.second if state.second in groups else largest[-1],
+        )
+        options = [(name, name) for name in groups]
+        controls += [
+            labelled(side, f"The {side} group", menu(side, 0, f"{side} group", options)) for side in ("first", "second")
+        ]
+    elif state.other is not None:
+        chosen = f"data:{state.other.dataset}"
+    advice = (
+        "The window is the one in Explore. A second data set is read as you last opened it, and prepared by this"
+        " one's recipe, with the same components and ranks."
+    )
+    drawn = Frame(
+        controls={("against", 0): chosen, ("first", 0): state.first, ("second", 0): state.second},
+        panels={
+            "compare-controls": [*controls, quiet(advice)],
+            "compare-result": [],
+            "compare-log": [element("p", "Choose what to compare with.", class_="placeholder unchosen")],
+        },
+        settled=state,
+    )
+    if sides := _sides(on, state):
+        drawn.panels["compare-result"] = [_subject(on.workspace, view), *_result(_compared(on, view, sides), sides)]
+        drawn.panels["compare-log"] = _log(on, sides)
+        drawn.pictures["first"], drawn.pictures["second"] = (
+            _picture(view, explorer, side.name, side.explorer) for side in sides
+        )
+    return drawn
 
 
-def _sides(workspace: Workspace, source: Source, state: CompareState) -> Sides:
-    explorer, (kind, _, name) = workspace.explorer(source), state.against.partition(":")
-    if kind == "label":
+def _sides(on: Context, state: CompareState) -> Sides | None:
+    workspace, source = on.workspace, on.source
+    if (label := state.label) is not None:
 
-        def only(group: str) -> Side:
-            part = workspace.result(source, ("only", name, group), lambda: explorer.only(group, name))
-            return Side(group, part, (workspace.identity(source), name, group))
+        def only(name: str) -> Side:
+            part = source.inside(group(label, name))
+            return Side(name, workspace.explorer(part), workspace.identity(part))
 
         return only(state.first), only(state.second)
 
-    def whole(of: Source) -> Side:
-        return Side(workspace.datasets.get(of.dataset).name, workspace.explorer(of), workspace.identity(of))
+    def whole(of: Source, explorer: Explorer) -> Side:
+        name = workspace.datasets.get(of.dataset).name
+        return Side(name if of.sheet is None else f"{name}, {of.sheet}", explorer, workspace.identity(of))
 
-    return whole(source), whole(Source(dataset=name, recipe=source.recipe, columns=explorer.rows.names))
+    if state.other is None:
+        return None
+    return whole(source, on.explorer), whole(state.other, workspace.alongside(source, state.other))
 
 
-def _compared(workspace: Workspace, view: View, sides: Sides) -> Comparison:
-    target, (first, second) = feature_on_show(workspace, view) or view.window(), sides
-    key = ("compare", target, first.key, second.key)
-    return workspace.result(view.source, key, lambda: first.explorer.compare(target, second.explorer))
+def _compared(on: Context, view: View, sides: Sides) -> Comparison:
+    finding, window, (first, second) = finding_on_show(on.workspace, view), view.window(), sides
+    what = window if finding is None or finding.members is None else finding.members
+    key = ("compare", finding and finding.digest, window, first.key, second.key)
+    return on.workspace.result(on.source, key, lambda: first.explorer.compare(what, second.explorer, window))
 
 
 def _subject(workspace: Workspace, view: View) -> Element:
-    feature = feature_on_show(workspace, view)
-    if feature is None or feature.membership is None:
-        return element("p", "Weight inside the window in Explore.", class_="quiet")
-    return element("p", f"Members of the whole {feature.kind} shown in Explore. {feature.summary}", class_="quiet")
+    finding = finding_on_show(workspace, view)
+    if finding is None or finding.members is None:
+        return quiet("Weight inside the window in Explore.")
+    return quiet(f"Members of the whole {finding.kind} shown in Explore. {finding.summary}")
 
 
 def _result(found: Comparison, sides: Sides) -> list[Element]:
@@ -147,7 +145,10 @@ def _result(found: Comparison, sides: Sides) -> list[Element]:
     )
     parts = [element("p", found.summary), rows_table(["side", "share of its rows", "reads as"], lines)]
     if found.shift is not None and found.stretch is not None:
-        shifts, stretches = map(with_error, *found.shift, strict=True), map(with_error, *found.stretch, strict=True)
+        shifts = map(with_error, *found.shift, strict=True)
+        stretches = (
+            with_error(*pair) if np.isfinite(pair).all() else "constant" for pair in zip(*found.stretch, strict=True)
+        )
         parts.append(
             rows_table(["column", "shift", "spread ×"], zip(found.readings[0].columns, shifts, stretches, strict=True))
         )
@@ -161,14 +162,14 @@ def _result(found: Comparison, sides: Sides) -> list[Element]:
     return parts
 
 
-def _log(workspace: Workspace, source: Source, sides: Sides) -> list[Element]:
-    lines = []
-    for entry in workspace.log.entries(source.dataset):
+def _log(on: Context, sides: Sides) -> list[Element]:
+    lines, source = [], on.source
+    for entry in on.workspace.log.entries(source.dataset):
         view = View.model_validate(entry.view)
         try:
             if view.source.recipe != source.recipe or tuple(entry.location) != sides[0][1].rows.names:
                 raise InputError("made with other columns")
-            found = _compared(workspace, view, sides)
+            found = _compared(on, view, sides)
             lines.append((f"{glyph(entry.kind)} {entry.name}", *map(str, (*found.masses, found.difference))))
         except InputError as error:
             lines.append((entry.name, "", "", str(error)))
@@ -181,7 +182,10 @@ def _picture(view: View, explorer: Explorer, name: str, side: Explorer) -> Pictu
     held, window = held_plane(view, explorer), view.window()
     plane = as_plane(held, explorer)
     usual = float(np.exp(-view.fade * max(1, len(window.root) - 2)))
-    dots = faded_dots(view_plane(side.whole.rows, plane, plane.slab(window, view.fade)), usual, side.rows.p == 1)
+    dots = faded_dots(side.view_plane(plane, plane.slab(window, view.fade)), usual, side.rows.p == 1)
     x, y = (Scale.along(plane, k, title, explorer.rows.names, 5) for k, title in enumerate(held.titles))
     unnamed = replace(dots, rows=dots.rows[:0])  # hover names rows of the data set in Explore only
     return Picture(x, y, f"{name} · {counted(side.n_rows, 'row')}", unnamed, marks=outline(plane, window))
+
+
+TAB = Tab("Compare", layout, EDITS, frame)

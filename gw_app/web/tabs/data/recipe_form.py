@@ -5,9 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from gw_app.common.frozen import Frozen
-from gw_app.tables.recipe import Step, as_step
-from gw_app.web.ui.controls import Element, action, control, element, labelled, menu, typed_number
+from gw_app.state.edits import typed_number
+from gw_app.state.page import StepForm
+from gw_app.tables.steps import Step, as_step
+from gw_app.web.ui.controls import action, control, labelled, menu
+from gw_app.web.ui.elements import Element, div, element
 
 KINDS = {
     "filter": "Keep rows",
@@ -22,42 +24,31 @@ EVERY_COLUMN = "\x01all"
 ROW_ORDER = "\x01order"
 
 
-class StepForm(Frozen):
-    """What is in the form's boxes, as typed."""
+def _filled(form: StepForm, table: pd.DataFrame) -> StepForm:
+    columns, times = ([key for key, _ in options] for options in (_columns(form.kind, table), _times(table)))
+    return form.but(
+        column=form.column if form.column in columns else next(iter(columns), ""),
+        time=form.time if form.time in times else times[0],
+    )
 
-    kind: str = "filter"
-    column: str = ""
-    time: str = ""
-    name: str = ""
-    expression: str = ""
-    cofactor: str = "150"
-    lags: str = "5"
-    every: str = "3"
-    count: str = "10"
 
-    def _filled(self, table: pd.DataFrame) -> StepForm:
-        columns, times = ([key for key, _ in options] for options in (_columns(self.kind, table), _times(table)))
-        return self.but(
-            column=self.column if self.column in columns else next(iter(columns), ""),
-            time=self.time if self.time in times else times[0],
-        )
+def controls(form: StepForm, table: pd.DataFrame | None) -> dict[tuple[str, int], Any]:
+    return {(name, 0): value for name, value in (form if table is None else _filled(form, table))}
 
-    def controls(self, table: pd.DataFrame | None) -> dict[str, Any]:
-        return {f"{name} 0": value for name, value in (self if table is None else self._filled(table))}
 
-    def step(self, table: pd.DataFrame, in_use: Sequence[str]) -> Step:
-        form = self._filled(table)
-        fields: dict[str, Any] = {name: typed_number(getattr(form, name), name) for name in _NUMBERS.get(form.kind, ())}
-        match form.kind:
-            case "filter":
-                fields["expression"] = form.expression
-            case "derive":
-                fields |= {"name": form.name.strip() or form.expression, "expression": form.expression}
-            case "lags":
-                fields |= {"column": form.column, "time": None if form.time == ROW_ORDER else form.time}
-            case "log" | "arcsinh" | "rank":
-                fields["columns"] = in_use if form.column == EVERY_COLUMN else [form.column]
-        return as_step({"kind": form.kind, **fields})
+def step(form: StepForm, table: pd.DataFrame, in_use: Sequence[str]) -> Step:
+    form = _filled(form, table)
+    fields: dict[str, Any] = {name: typed_number(getattr(form, name), name) for name in _NUMBERS.get(form.kind, ())}
+    match form.kind:
+        case "filter":
+            fields["expression"] = form.expression
+        case "derive":
+            fields |= {"name": form.name.strip() or form.expression, "expression": form.expression}
+        case "lags":
+            fields |= {"column": form.column, "time": None if form.time == ROW_ORDER else form.time}
+        case "log" | "arcsinh" | "rank":
+            fields["columns"] = in_use if form.column == EVERY_COLUMN else [form.column]
+    return as_step({"kind": form.kind, **fields})
 
 
 _NUMBERS = {"arcsinh": ("cofactor",), "lags": ("lags", "every"), "components": ("count",)}
@@ -122,4 +113,4 @@ def panel(recipe: Sequence[Step], form: StepForm, table: pd.DataFrame | None) ->
         )
     boxes += [typed(name, _HINTS[name]) for name in _NUMBERS.get(form.kind, ())]
     add = action("Add step", "Apply this step to the table", "add-step", data_once="")
-    return [element("h2", "Prepare"), *steps, element("div", *boxes, add, class_="pair form")]
+    return [element("h2", "Prepare"), *steps, div(*boxes, add, class_="pair form")]

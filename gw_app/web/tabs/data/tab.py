@@ -1,84 +1,149 @@
 """The Data tab: check how a file was read, prepare it, and choose its columns."""
 
-from typing import Any
+from contextlib import suppress
+from typing import Any, Literal
 
 import pandas as pd
-from dash import Dash, html
-from dash.development.base_component import Component
 
 from gw_app.common.errors import InputError
-from gw_app.common.frozen import Frozen
 from gw_app.common.wording import counted
 from gw_app.files.samples import SAMPLES
-from gw_app.lab.workspace import Source, Workspace
+from gw_app.lab.workspace import Workspace
+from gw_app.state.edits import Edits
+from gw_app.state.page import DataState, StepForm
+from gw_app.state.source import Source
+from gw_app.state.view import View
+from gw_app.tables.steps import Step
 from gw_app.web.tabs.data import recipe_form
-from gw_app.web.tabs.data.recipe_form import StepForm
-from gw_app.web.ui.controls import Edit, Element, action, control, element, labelled, live_route, menu, rows_table
+from gw_app.web.ui.controls import action, control, labelled, menu, rows_table
+from gw_app.web.ui.elements import Element, div, element
+from gw_app.web.ui.frame import Frame
+from gw_app.web.ui.tab import Context, Tab
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 8, 60
 MOST_LISTED_COLUMNS = 400
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "spaces", "\x1f": "none"}
 
 
-class DataState(Frozen):
-    draft: Source | None = None  # what is being prepared; by default, what Explore shows
-    form: StepForm = StepForm()
-    edits: list[Edit] = []  # noqa: RUF012
+EDITS = Edits()
+EDITS.add_fields(
+    StepForm,
+    lambda on, changes: on.page.data.but(form=on.page.data.form.but(**changes), problem=""),
+    *StepForm.model_fields,
+)
 
 
-def layout() -> list[Component]:
-    parts = [
-        html.Div(id=f"data-{part}", className="stack") for part in ("title", "reading", "preview", "recipe", "columns")
-    ]
-    return [html.Div(parts, className="panel scroll")]
+def _draft(on: Context) -> Source:
+    """What is being prepared: by default the table in Explore, or a sample if that is out of reach."""
+    draft = on.page.data.draft or (None if on.page.view is None else on.source.but(within=None))
+    with suppress(InputError):
+        if draft is not None and on.workspace.datasets.get(draft.dataset):
+            return draft
+    return Source(dataset=next(iter(SAMPLES)))
 
 
-def register(app: Dash, workspace: Workspace) -> None:
-    @live_route(app, workspace, "data", DataState)
-    def frame(source: Source, state: DataState) -> dict[str, Any]:
-        draft, form, problem = state.draft or source, state.form, ""
-        for edit in state.edits:
-            try:
-                draft, form = _edited(workspace, draft, form, edit)
-            except InputError as error:
-                problem = str(error)
-        try:
-            workspace.datasets.get(draft.dataset)
-        except InputError:  # deleted, or no longer shared
-            draft = Source(dataset=next(iter(SAMPLES)))
-        content = _describe(workspace, draft, form)
-        content["panels"]["data-recipe"] += [element("p", problem, class_="problem", role="alert")] * bool(problem)
-        return content | {"state": {"draft": draft.model_dump(), "form": form.model_dump()}}
+def _redrafted(on: Context, **changes: Any) -> DataState:
+    return on.page.data.but(draft=_draft(on).but(**changes), problem="")
 
 
-def _edited(workspace: Workspace, draft: Source, form: StepForm, edit: Edit) -> tuple[Source, StepForm]:
-    value = edit.value
-    match edit.name:
-        case "sheet" | "separator" | "decimal" | "header":
-            return draft.but(**{edit.name: None if value == "" else value}, columns=None, label=None, id=None), form
-        case "code":
-            return draft.but(missing_codes=tuple((dict(draft.missing_codes) | {value[0]: value[1]}).items())), form
-        case "label" | "id":
-            return draft.but(
-                **{edit.name: value or None}, columns=draft.columns and tuple(c for c in draft.columns if c != value)
-            ), form
-        case "use":
-            name, chosen = _numeric(workspace.prepared(draft))[edit.index], _chosen(workspace, draft)
-            return draft.but(
-                columns=[c for c in _numeric(workspace.prepared(draft)) if (value if c == name else c in chosen)]
-            ), form
-        case "use-all":
-            return draft.but(columns=None if value else ()), form
-        case "recipe":
-            return draft.but(recipe=value, columns=None), form
-        case "add-step":
-            before = workspace.prepared(draft)
-            longer = draft.but(recipe=(*draft.recipe, form.step(before, _chosen(workspace, draft))))
-            after = workspace.prepared(longer)
-            new = [name for name in _numeric(after) if name not in before.columns]
-            kept = draft.columns and [name for name in _numeric(after) if name in draft.columns or name in new]
-            return longer.but(columns=kept), form.but(expression="", name="")
-    return draft, form.but(**{edit.name: value})
+def _reread(on: Context, **option: Any) -> DataState:
+    chosen = {name: None if value == "" else value for name, value in option.items()}
+    return _redrafted(on, **chosen, columns=None, label=None, id=None)
+
+
+@EDITS.add()
+def draft(on: Context, value: Source) -> DataState:
+    return DataState(draft=value)
+
+
+@EDITS.add()
+def sheet(on: Context, value: str) -> DataState:
+    return _reread(on, sheet=value)
+
+
+@EDITS.add()
+def separator(on: Context, value: str) -> DataState:
+    return _reread(on, separator=value)
+
+
+@EDITS.add()
+def decimal(on: Context, value: Literal["", ".", ","]) -> DataState:
+    return _reread(on, decimal=value)
+
+
+@EDITS.add()
+def header(on: Context, value: int | Literal[""]) -> DataState:
+    return _reread(on, header=value)
+
+
+@EDITS.add()
+def code(on: Context, value: tuple[str, bool]) -> DataState:
+    return _redrafted(on, missing_codes=tuple(dict([*_draft(on).missing_codes, value]).items()))
+
+
+def _with_role(on: Context, role: str, name: str) -> DataState:
+    columns = _draft(on).columns
+    return _redrafted(on, **{role: name or None}, columns=columns and tuple(c for c in columns if c != name))
+
+
+@EDITS.add()
+def label(on: Context, value: str) -> DataState:
+    return _with_role(on, "label", value)
+
+
+@EDITS.add()
+def id_(on: Context, value: str) -> DataState:
+    return _with_role(on, "id", value)
+
+
+@EDITS.add()
+def use(on: Context, index: int, value: bool) -> DataState:
+    numeric, chosen = _numeric(on.workspace.prepared(_draft(on))), _chosen(on.workspace, _draft(on))
+    return _redrafted(on, columns=[name for j, name in enumerate(numeric) if (value if j == index else name in chosen)])
+
+
+@EDITS.add()
+def use_all(on: Context, value: bool) -> DataState:
+    return _redrafted(on, columns=None if value else ())
+
+
+@EDITS.add()
+def recipe(on: Context, value: tuple[Step, ...]) -> DataState:
+    return _redrafted(on, recipe=value, columns=None)
+
+
+@EDITS.add()
+def add_step(on: Context) -> DataState:
+    """A step that fails stays in its boxes, with the reason beside it."""
+    workspace, state, draft = on.workspace, on.page.data, _draft(on)
+    try:
+        before = workspace.prepared(draft)
+        longer = draft.but(recipe=(*draft.recipe, recipe_form.step(state.form, before, _chosen(workspace, draft))))
+        after = _numeric(workspace.prepared(longer))
+    except InputError as error:
+        return state.but(problem=str(error))
+    kept = draft.columns and [name for name in after if name in draft.columns or name not in before.columns]
+    return DataState(draft=longer.but(columns=kept), form=state.form.but(expression="", name=""))
+
+
+@EDITS.add("journey")
+def explore(on: Context) -> View:
+    """Recent work on this data set gives way only to another way of preparing it."""
+    view = on.opening_view(draft := _draft(on))
+    last = on.workspace.visits.last_view(draft.dataset)
+    on.workspace.visits.keep(view, replace=last is None or last.source != draft)
+    return view
+
+
+def on_show(on: Context) -> View:
+    """The table in the preview."""
+    draft = _draft(on)
+    return on.view if on.page.view is not None and draft == on.source else on.opening_view(draft)
+
+
+def layout() -> list[Element]:
+    parts = (div(id=f"data-{part}", class_="stack") for part in ("title", "reading", "preview", "recipe", "columns"))
+    return [div(*parts, class_="panel scroll")]
 
 
 def _numeric(table: pd.DataFrame) -> list[str]:
@@ -92,8 +157,9 @@ def _chosen(workspace: Workspace, draft: Source) -> list[str]:
         return []
 
 
-def _describe(workspace: Workspace, draft: Source, form: StepForm) -> dict[str, Any]:
+def frame(on: Context) -> Frame:
     """As much as can be shown: a file that cannot be read yet still offers its reading options."""
+    workspace, draft, form, problem = on.workspace, _draft(on), on.page.data.form, on.page.data.problem
     raw = table = None
     guess = ""
     try:
@@ -109,16 +175,7 @@ def _describe(workspace: Workspace, draft: Source, form: StepForm) -> dict[str, 
                 class_="quiet",
             ),
         )
-        go = [
-            element(
-                "button",
-                "Explore this",
-                title="Use the table as it is set up here",
-                class_="primary close",
-                data_do="open",
-                data_value=draft.model_dump_json(),
-            )
-        ]
+        go = [action("Explore this", "Use the table as it is set up here", "explore", class_="primary close")]
     except InputError as error:
         notes, state, go = (
             [] if table is None else table.attrs["notes"],
@@ -127,23 +184,26 @@ def _describe(workspace: Workspace, draft: Source, form: StepForm) -> dict[str, 
         )
     chosen, numeric = _chosen(workspace, draft), [] if table is None else _numeric(table)
     controls = {
-        f"{name} 0": "" if (value := getattr(draft, name)) is None else value
+        (name, 0): "" if (value := getattr(draft, name)) is None else value
         for name in ("sheet", "separator", "decimal", "header", "label", "id")
     }
-    return {
-        "panels": {
+    steps = recipe_form.panel(draft.recipe, form, table)
+    return Frame(
+        panels={
             "data-title": [
-                element("div", element("h3", workspace.datasets.get(draft.dataset).name), state, *go, class_="heading")
+                div(element("h3", workspace.datasets.get(draft.dataset).name), state, *go, class_="heading")
             ],
             "data-reading": _reading_options(raw, draft),
             "data-preview": []
             if table is None
             else [_preview(table), element("ul", *(element("li", note) for note in notes))],
-            "data-recipe": recipe_form.panel(draft.recipe, form, table),
+            "data-recipe": [*steps, element("p", problem, class_="problem", role="alert")] if problem else steps,
             "data-columns": [] if table is None else _column_choices(table, guess),
         },
-        "controls": controls | {f"use {j}": name in chosen for j, name in enumerate(numeric)} | form.controls(table),
-    }
+        controls=controls
+        | {("use", j): name in chosen for j, name in enumerate(numeric)}
+        | recipe_form.controls(form, table),
+    )
 
 
 def _reading_options(raw: pd.DataFrame | None, draft: Source) -> list[Element]:
@@ -173,7 +233,7 @@ def _reading_options(raw: pd.DataFrame | None, draft: Source) -> list[Element]:
                 {-1: "none", **{n: f"row {n + 1}" for n in range(100)}},
             ),
         ]
-        parts.append(element("div", *options, class_="pair"))
+        parts.append(div(*options, class_="pair"))
     codes = [] if raw is None else raw.attrs["codes"]
     switches = [
         action(
@@ -187,7 +247,7 @@ def _reading_options(raw: pd.DataFrame | None, draft: Source) -> list[Element]:
         )
         for code in codes[:60]
     ]
-    return parts + [element("div", *switches, class_="buttons")] * bool(switches)
+    return parts + [div(*switches, class_="buttons")] * bool(switches)
 
 
 def _preview(table: pd.DataFrame) -> Element:
@@ -197,7 +257,7 @@ def _preview(table: pd.DataFrame) -> Element:
         ["" if pd.isna(cell) else f"{cell:.12g}" if isinstance(cell, float) else str(cell)[:40] for cell in part[name]]
         for name in part
     ]
-    return element("div", rows_table(list(part.columns), [kinds, *zip(*cells, strict=True)]), class_="preview")
+    return div(rows_table(list(part.columns), [kinds, *zip(*cells, strict=True)]), class_="preview")
 
 
 def _column_choices(table: pd.DataFrame, likely_label: str) -> list[Element]:
@@ -216,7 +276,10 @@ def _column_choices(table: pd.DataFrame, likely_label: str) -> list[Element]:
         action("none", "Start with no column", "use-all", value=False, class_="link"),
     ]
     return [
-        element("div", element("h2", "Columns in use"), *every, class_="pair tight"),
-        element("div", *boxes, id="columns", class_="buttons"),
-        element("div", *roles, class_="pair"),
+        div(element("h2", "Columns in use"), *every, class_="pair tight"),
+        div(*boxes, id="columns", class_="buttons"),
+        div(*roles, class_="pair"),
     ]
+
+
+TAB = Tab("Data", layout, EDITS, frame, on_show)

@@ -7,12 +7,14 @@ import numpy as np
 
 from gw_app.common.arrays import Floats
 from gw_app.common.wording import figure, with_error
-from gw_app.estimator.naming import noise_margin, rows_needed
+from gw_app.estimator.naming import noise_margin
 from gw_app.estimator.reading import Reading
 from gw_app.estimator.rows import Rows
 from gw_app.features.feature import Feature
-from gw_app.web.ui.controls import Element, element, rows_table
+from gw_app.web.ui.controls import rows_table
+from gw_app.web.ui.elements import Element, element
 from gw_app.web.ui.figures import GRAY, PALETTE, Figure, figure_of, plain_text
+from gw_app.web.ui.frame import Frame
 
 MOST_AXES = 10  # beyond this, the widest and the thinnest are drawn
 MOST_MATRIX_COLUMNS = 12
@@ -28,17 +30,17 @@ _WORDS = {
 }
 
 
-def details(reading: Reading, feature: Feature | None, rows: Rows) -> dict[str, Any]:
+def details(reading: Reading, feature: Feature | None, rows: Rows) -> Frame:
     """A frame of its own, since it is drawn only once the mouse rests."""
-    few = reading.kind == "empty" or reading.n_eff < rows_needed(len(reading.axes))
-    return {
-        "text": {"no-axes": "With more rows in the window, its axes and profiles appear here." * few},
-        "figures": {
+    waiting = "With more rows in the window, its axes and profiles appear here."
+    return Frame(
+        text={"no-axes": waiting if reading.too_few else ""},
+        figures={
             "course-chart": _course_figure(feature, rows),
-            "axes-chart": None if few else _axes_figure(reading),
+            "axes-chart": None if reading.too_few else _axes_figure(reading),
         },
-        "panels": {"numbers": _paper_numbers(reading)},
-    }
+        panels={"numbers": _paper_numbers(reading)},
+    )
 
 
 def _course_figure(bar: Feature | None, rows: Rows) -> Figure | None:

@@ -6,19 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from gw_app.common.arrays import Floats, Ints
-from gw_app.common.needs import SCORES
 from gw_app.common.wording import counted
 from gw_app.estimator.grid import Grid, cell_centers
 from gw_app.estimator.plane import Plane, view_plane
 from gw_app.estimator.reading import Reading
 from gw_app.estimator.window import Window
 from gw_app.explorer import Explorer
-from gw_app.features.feature import Feature
 from gw_app.follow.fine import Spot
 from gw_app.lab.log import Entry
-from gw_app.mixture.strays import strangeness
-from gw_app.web.tabs.explore.planes import as_plane
-from gw_app.web.tabs.explore.view import MEMBERS, Held, View
+from gw_app.selections.finding import Finding
+from gw_app.state.planes import as_plane
+from gw_app.state.versions import MEMBERS
+from gw_app.state.view import Held, View
+from gw_app.web.ui.elements import glyph
 from gw_app.web.ui.features import MEMBER_LEGEND, course_marks, member_colors
 from gw_app.web.ui.pictures import (
     FULL_SLICE_ROWS,
@@ -32,9 +32,8 @@ from gw_app.web.ui.pictures import (
     faded_dots,
     solid_weight,
 )
-from gw_app.web.ui.widgets import glyph
 
-MOST_STRAYS, STRANGEST = 1000, 5
+STRANGEST = 5
 
 
 def scene(
@@ -42,7 +41,7 @@ def scene(
     held: Held,
     explorer: Explorer,
     logged: list[Entry],
-    feature: Feature | None,
+    finding: Finding | None,
     spots: Sequence[Spot],
     strays: tuple[Ints, Floats] | None,
 ) -> dict[str, Picture]:
@@ -68,11 +67,11 @@ def scene(
     short_x, short_y = (title if title in rows.names else title.partition(":")[0] for title in held.titles)
     small_x, small_y = scales(5, (short_x, short_y))
     marks = [*rings, *_fitted_shape(plane, reading), *_logged(plane, slab, solid, explorer, logged)]
-    marks += course_marks(plane, feature) if feature else []
+    marks += course_marks(plane, finding.feature) if finding else []
     marks += [Mark(plane.place(spot.window.center), "fit", f"◎ {n}") for n, spot in enumerate(spots, 1)]
     # Only the rows in memory have labels at hand.
     drawn = view_plane(rows, plane, slab) if explorer.in_blocks and view.color else seen
-    dots = _colored(faded_dots(drawn, usual, rows.p == 1), view, explorer, feature)
+    dots = _colored(faded_dots(drawn, usual, rows.p == 1), view, explorer, finding)
     dots = dots if strays is None else _with_strays(dots, plane, *strays)
     estimate = explorer.n_rows < rows.total
     if estimate or (explorer.in_blocks and drawn is seen):
@@ -94,23 +93,15 @@ def _density_curve(grid: Grid, across: Scale, title: str) -> Picture:
     return Picture(across, Scale.between("density", 0, top, 4), title, marks=[Mark(line, "window")])
 
 
-def _colored(dots: Dots, view: View, explorer: Explorer, feature: Feature | None) -> Dots:
-    if view.color == MEMBERS and feature and feature.membership and len(dots.rows):
+def _colored(dots: Dots, view: View, explorer: Explorer, finding: Finding | None) -> Dots:
+    if view.color == MEMBERS and finding and finding.members is not None and len(dots.rows):
         return replace(
-            dots, colors=member_colors(feature.membership.of(explorer.rows.take(dots.rows))), legend=MEMBER_LEGEND
+            dots,
+            colors=member_colors(finding.members.membership.of(explorer.rows.take(dots.rows))),
+            legend=MEMBER_LEGEND,
         )
     groups = explorer.labels.get(view.color)
     return replace(dots, colors=groups.codes[dots.rows], legend=groups.names) if groups else dots
-
-
-def strangest(explorer: Explorer) -> tuple[Ints, Floats]:
-    """The positions and values of the 1% of rows in memory that lie furthest from all structure, strangest last."""
-    SCORES.state(explorer.rows.n, explorer.rows.p)
-    scores = strangeness(explorer.study)(explorer.rows)
-    count = int(np.clip(len(scores) // 100, 1, MOST_STRAYS))
-    positions = np.argpartition(scores, -count)[-count:]
-    positions = positions[scores[positions].argsort()]
-    return positions, explorer.rows.take(positions)
 
 
 def _with_strays(dots: Dots, plane: Plane, positions: Ints, points: Floats) -> Dots:

@@ -1,113 +1,120 @@
-"""Lays out the Explore tab and wires its controls."""
+"""The Explore tab: its layout, its edits, and what it asks for besides frames."""
 
-from dash import Dash, html
-from dash.development.base_component import Component
-from flask import Response, request
+import numpy as np
+import pandas as pd
+from flask import Flask, Response
 
+from gw_app.common.errors import InputError
+from gw_app.common.frozen import Frozen
+from gw_app.explorer import Explorer
 from gw_app.lab.workspace import Workspace
+from gw_app.state import window_edits
+from gw_app.state.edits import Edits
+from gw_app.state.page import Page
+from gw_app.state.source import Source
+from gw_app.state.view import View
 from gw_app.web.tabs.explore import follow, frames, reading_panel, window_panel
-from gw_app.web.tabs.explore.view import View
-from gw_app.web.ui.controls import answered
+from gw_app.web.ui.controls import action, button, log_button, picture_box
+from gw_app.web.ui.elements import Element, div, element
+from gw_app.web.ui.features import finding_of
 from gw_app.web.ui.figures import graph_slot
-from gw_app.web.ui.pictures import frame_response
-from gw_app.web.ui.widgets import attributes, button, canvas
+from gw_app.web.ui.tab import Context, Tab, answered, asked_for
+
+HOVER_COLUMNS = 12
+ON_ESTIMATES = frozenset(window_edits.EDITS)  # searches always use all rows
 
 
-def layout() -> list[Component]:
+class RowRequest(Frozen):
+    source: Source
+    row: int
+
+
+def layout() -> list[Element]:
     window = [
-        html.Div(
-            [
-                html.H2("Window"),
-                html.Span(id="holds", className="quiet", title="The effective number of rows: (Σw)² / Σw²"),
-                button("↶", "Undo (Ctrl+Z)", "icon", id="undo", data_do="undo", aria_label="Undo"),
-                button("↷", "Redo (Ctrl+Shift+Z)", "icon", id="redo", data_do="redo", aria_label="Redo"),
-            ],
-            className="heading",
+        div(
+            element("h2", "Window"),
+            element("span", id="holds", class_="quiet", title="The effective number of rows: (Σw)² / Σw²"),
+            button("↶", "Undo (Ctrl+Z)", class_="icon", id="undo", data_do="undo", aria_label="Undo"),
+            button("↷", "Redo (Ctrl+Shift+Z)", class_="icon", id="redo", data_do="redo", aria_label="Redo"),
+            class_="heading",
         ),
-        html.Div(id="overall-controls"),
-        html.Div(
-            [
-                button("Fit to shape", "Tilt and size the window to match the rows in it", data_edit="fit"),
-                button("Untilt", "Line the window up with the columns again", data_edit="upright"),
-                button("", "Give every row full weight (V = 0)", id="everything", data_edit="everything"),
-            ],
-            className="buttons",
+        div(id="overall-controls"),
+        div(
+            action("Fit to shape", "Tilt and size the window to match the rows in it", "fit"),
+            action("Untilt", "Line the window up with the columns again", "upright"),
+            action("", "Give every row full weight (V = 0)", "everything", id="everything"),
+            class_="buttons",
         ),
-        html.Div(id="column-controls"),
+        div(id="column-controls"),
     ]
+    keys = "Rows near the plane. Arrow keys move the window, and plus and minus resize it"
     pictures = [
-        html.Div(id="picture-controls", className="toolbar"),
-        html.Div(
-            [
-                canvas(
-                    "scatter",
-                    "Rows near the plane. Arrow keys move the window, and plus and minus resize it",
-                    data_moves="",
-                    tabIndex=0,
-                ),
-                window_panel.plot_tools(),
-            ],
-            className="main-picture",
-        ),
-        canvas("slice", "Density in a slice through the window's center", data_moves=""),
-        canvas("projection", "Density of all rows, projected", data_moves=""),
+        div(id="picture-controls", class_="toolbar"),
+        div(picture_box("scatter", keys, data_moves="", tabindex=0), window_panel.plot_tools(), class_="main-picture"),
+        picture_box("slice", "Density in a slice through the window's center", data_moves=""),
+        picture_box("projection", "Density of all rows, projected", data_moves=""),
     ]
     reading = [
-        html.Div([html.H2("Reading"), html.Span(id="kind", className="badge")], className="heading"),
-        html.Div(
-            [
-                html.P("Opening the data…", id="reading", **attributes(aria_live="polite")),
-                html.P(id="support", className="quiet"),
-            ],
-            className="verdict",
-            tabIndex=0,
+        div(element("h2", "Reading"), element("span", id="kind", class_="badge"), class_="heading"),
+        div(
+            element("p", "Opening the data…", id="reading", aria_live="polite"),
+            element("p", id="support", class_="quiet"),
+            class_="verdict",
+            tabindex=0,
         ),
-        html.Div(
-            [
-                button("", "Move the window onto what it sees", "primary", id="go", data_edit="go"),
-                button("Look closer", "Center the window on what it sees, and narrow it", data_edit="closer"),
-                button("Log it", "Keep this view in the feature log", data_do="log", data_once=""),
-            ],
-            className="buttons",
+        div(
+            action("", "Move the window onto what it sees", "go", id="go", class_="primary"),
+            action("Look closer", "Center the window on what it sees, and narrow it", "closer"),
+            log_button("Keep this view in the feature log"),
+            class_="buttons",
         ),
-        html.Div(
-            [
-                button("Climb", "Walk to the peak, saddle or valley that this window leads to", data_edit="climb"),
-                button("Trace", "Follow the bar or sheet in this window to its ends", data_edit="trace"),
-                button("Fine structure", "See where smaller windows disagree with this one", data_edit="fine"),
-                button("Stability", "Read again at other sizes and nearby centers", data_edit="stability"),
-                button("Hole", "Look for a hole here", data_do="holeHere"),
-            ],
-            className="buttons compact",
+        div(
+            action("Climb", "Walk to the peak, saddle or valley that this window leads to", "climb"),
+            action("Trace", "Follow the bar or sheet in this window to its ends", "trace"),
+            action("Fine structure", "See where smaller windows disagree with this one", "check", value="fine"),
+            action("Stability", "Read again at other sizes and nearby centers", "check", value="stability"),
+            action("Hole", "Look for a hole here", "hole-here", data_tab="holes"),
+            class_="buttons compact",
         ),
-        html.Div(
-            [
-                html.Div(id="follow", className="stack"),
-                html.P(id="no-axes", className="placeholder"),
-                graph_slot("course-chart"),
-                graph_slot("axes-chart"),
-                html.Details([html.Summary("All the numbers"), html.Div(id="numbers")]),
-            ],
-            className="details scroll",
+        div(
+            div(id="follow", class_="stack"),
+            element("p", id="no-axes", class_="placeholder"),
+            graph_slot("course-chart"),
+            graph_slot("axes-chart"),
+            element("details", element("summary", "All the numbers"), div(id="numbers")),
+            class_="details scroll",
         ),
     ]
-    return [
-        html.Div(window, className="panel left"),
-        html.Div(pictures, className="pictures"),
-        html.Div(reading, className="panel right"),
-    ]
+    return [div(*window, class_="panel left"), div(*pictures, class_="pictures"), div(*reading, class_="panel right")]
 
 
-def register(app: Dash, workspace: Workspace) -> None:
-    frames.register(app.server, workspace)
-
-    @app.server.post("/api/details")
+def routes(server: Flask, workspace: Workspace) -> None:
+    @server.post("/api/details")
     def details() -> Response:
-        view = View.model_validate_json(request.data)
+        view = asked_for(View)
 
         def work() -> Response:
-            explorer = workspace.explorer(view.source)
-            reading, feature = explorer.read(view.window()), follow.feature_of(workspace, view)
-            return frame_response(reading_panel.details(reading, feature, explorer.rows))
+            explorer, finding = Context(workspace, Page(view=view)).explorer, finding_of(workspace, view)
+            feature = None if finding is None else finding.feature
+            return reading_panel.details(explorer.read(view.window()), feature, explorer.rows).response()
 
         return answered(workspace, work)
+
+    @server.post("/api/row")
+    def row() -> dict[str, list[str]]:
+        asked = asked_for(RowRequest)
+        return {"lines": answered(workspace, lambda: _row_lines(workspace.explorer(asked.source), asked.row))}
+
+
+def _row_lines(explorer: Explorer, position: int) -> list[str]:
+    if not 0 <= position < explorer.rows.n:
+        raise InputError("There is no such row.", "request")
+    row = explorer.table_rows(np.array([position]))
+    others = [name for name in row.columns if name not in explorer.columns]
+    others.sort(key=lambda name: name not in (explorer.id, explorer.label))
+    cells = {name: row[name].iloc[0] for name in [*others[:4], *explorer.columns][:HOVER_COLUMNS]}
+    lines = [f"{name}: {'–' if pd.isna(cell) else str(cell)[:60]}" for name, cell in cells.items()]
+    return [f"Row {row.index[0] + 1:,}", *lines]
+
+
+TAB = Tab("Explore", layout, Edits(window_edits.EDITS | follow.EDITS), frames.frame, routes=routes)

@@ -3,16 +3,16 @@
 from urllib.parse import quote
 
 import numpy as np
-from dash import html
 
 from gw_app.common.arrays import Floats
 from gw_app.common.wording import figure
 from gw_app.estimator.rows import Rows
 from gw_app.explorer import Explorer
-from gw_app.web.tabs.explore.controls import STEPS, center_range
-from gw_app.web.tabs.explore.view import MEMBERS, STRAYS, PlaneKind
-from gw_app.web.ui.controls import Element, action, control, element, labelled, menu, slider
-from gw_app.web.ui.widgets import attributes, button
+from gw_app.state.controls import STEPS, center_range
+from gw_app.state.versions import MEMBERS, STRAYS
+from gw_app.state.view import PlaneKind
+from gw_app.web.ui.controls import action, control, labelled, menu, slider
+from gw_app.web.ui.elements import Element, div, element
 
 HISTOGRAM_BINS = 48
 PLANES = [("axes", "Local axes"), ("columns", "Two columns"), ("components", "Principal components")]
@@ -28,7 +28,8 @@ def overall_controls(axes: int) -> list[Element]:
         labelled(
             "size", "Widen or narrow the window in every column at once", slider("size", 0, "size", 0, STEPS), id="size"
         ),
-        labelled("tilt", "Lean the window within the plane in view", slider("tilt", 0, "tilt", -95, 95), id="tilt"),
+        labelled("tilt", "Lean the window along two columns", slider("tilt", 0, "tilt", -95, 95), id="tilt"),
+        element("p", id="tilt-pair", class_="quiet"),
         labelled("step", "Move along one of the reading's axes", which, *steps, id="step"),
     ]
 
@@ -49,12 +50,12 @@ def column_controls(rows: Rows) -> list[Element]:
         ignore = element("label", box, "ignore", title="Ignore this column: let all of its values through")
         return element(
             "div",
-            element("div", element("h3", name, title=name), ignore),
+            div(element("h3", name, title=name), ignore),
             line(
                 "center",
                 "Where the window sits along",
                 j,
-                element("div", class_="histogram", style=f"mask-image: {mask}"),
+                div(class_="histogram", style=f"mask-image: {mask}"),
             ),
             line("width", "The window's standard deviation along", j),
             class_="column",
@@ -96,17 +97,15 @@ def picture_controls(explorer: Explorer, plane: PlaneKind, members: bool) -> lis
     return [*planes * (explorer.rows.p > 1), color, *[fading] * (explorer.rows.p > 2)]
 
 
-def plot_tools() -> html.Div:
+def plot_tools() -> Element:
     tools = [
-        ("+", "Zoom in (or Shift-drag a box, or Ctrl-scroll)", attributes(data_edit="zoom", data_value=-0.5)),
-        ("−", "Zoom out", attributes(data_edit="zoom", data_value=0.5)),
-        ("⟲", "Frame the window again", attributes(data_edit="unzoom")),
-        ("↔", "Mirror left and right", attributes(data_edit="mirror", data_index=0)),
-        ("↕", "Mirror top and bottom", attributes(data_edit="mirror", data_index=1)),
+        ("+", "Zoom in (or Shift-drag a box, or Ctrl-scroll)", "zoom", 0, -0.5),
+        ("−", "Zoom out", "zoom", 0, 0.5),
+        ("⟲", "Frame the window again", "unzoom", 0, None),
+        ("↔", "Mirror left and right", "mirror", 0, None),
+        ("↕", "Mirror top and bottom", "mirror", 1, None),
     ]
-    return html.Div(
-        [button(sign, hint, "icon", aria_label=hint, **does) for sign, hint, does in tools], className="tools"
-    )
+    return div(*(action(*tool, class_="icon", aria_label=tool[1]) for tool in tools), class_="tools")
 
 
 def _histogram(values: Floats, low: float, high: float, step: float) -> str:

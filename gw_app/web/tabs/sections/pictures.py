@@ -9,7 +9,8 @@ from gw_app.common.wording import counted, direction_name
 from gw_app.estimator.grid import GRID_SIZE, Grid
 from gw_app.sections.components import TARGET_SHARE, Components, Way
 from gw_app.sections.density import Density
-from gw_app.web.ui.controls import Element, element, rows_table
+from gw_app.web.ui.controls import rows_table
+from gw_app.web.ui.elements import Element, element
 from gw_app.web.ui.figures import GRAY, PALETTE, Figure, empty_figure, figure_of
 from gw_app.web.ui.pictures import FULL_SLICE_ROWS, Heat, Picture, Scale
 

@@ -2,37 +2,31 @@
 
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
-from dash import Dash, html
-from dash.development.base_component import Component
-from pydantic import Field
+from pydantic import Field, NonNegativeInt
 
 from gw_app.common.arrays import Floats
 from gw_app.common.errors import InputError
-from gw_app.common.frozen import Frozen
 from gw_app.common.wording import counted, figure, listed
 from gw_app.estimator.plane import Plane
-from gw_app.explorer import MOST_IN_DENSITY, Explorer
-from gw_app.lab.workspace import Source, Workspace
+from gw_app.explorer import Explorer
+from gw_app.lab.workspace import Workspace
+from gw_app.sections.classes import MOST_IN_DENSITY
 from gw_app.sections.density import Density
-from gw_app.web.tabs.explore.view import Held, opening_view
+from gw_app.selections.selection import group
+from gw_app.state.edits import Edits
+from gw_app.state.page import SectionsState
+from gw_app.state.source import Source
+from gw_app.state.view import Held, View
 from gw_app.web.tabs.sections import pictures
-from gw_app.web.ui.controls import (
-    Element,
-    action,
-    element,
-    labelled,
-    live_route,
-    menu,
-    picture_box,
-    slider,
-    visit_buttons,
-)
+from gw_app.web.ui.controls import action, labelled, menu, picture_box, slider, visit_buttons
+from gw_app.web.ui.elements import Element, div, element
 from gw_app.web.ui.figures import graph_slot
+from gw_app.web.ui.frame import Frame
 from gw_app.web.ui.pictures import Picture
-from gw_app.web.ui.widgets import cover
+from gw_app.web.ui.tab import Context, Tab
 
 MODES = {
     "pair": "Slice and projection",
@@ -46,16 +40,35 @@ GALLERY = 8
 MOST_COMPARED = 48
 
 
-class SectionsState(Frozen):
-    label: str | None = None
-    group: str | None = None
-    shared: Literal["own", "shared"] = "own"
-    mode: Literal["pair", "matrix", "classes", "solid", "components"] = "pair"
-    x: int = Field(default=0, ge=0)
-    y: int = Field(default=1, ge=0)
-    z: int = Field(default=2, ge=0)
-    at: dict[int, float] = {}  # noqa: RUF012 - slider positions, by component; the others are at the centroid
-    level: float = Field(default=10, gt=0, lt=100)
+EDITS = Edits()
+EDITS.add_fields(
+    SectionsState,
+    lambda on, changes: on.page.sections.but(**changes),
+    "label",
+    "group",
+    "shared",
+    "mode",
+    "x",
+    "y",
+    "z",
+    "level",
+)
+
+
+@EDITS.add("slide")
+def at(on: Context, index: int, value: Annotated[float, Field(ge=-SLIDER_REACH, le=SLIDER_REACH)]) -> SectionsState:
+    return on.page.sections.but(at=on.page.sections.at | {index: value})
+
+
+@EDITS.add()
+def centroid(on: Context) -> SectionsState:
+    return on.page.sections.but(at={})
+
+
+@EDITS.add()
+def enlarge(on: Context, value: tuple[NonNegativeInt, NonNegativeInt, dict[int, float] | None]) -> SectionsState:
+    x, y, at = value
+    return on.page.sections.but(mode="pair", x=x, y=y, at=on.page.sections.at if at is None else at)
 
 
 @dataclass(frozen=True)
@@ -71,24 +84,22 @@ class _Scene:
         return _density(self.workspace, self.source, self.state, group)
 
 
-def layout() -> list[Component]:
+def layout() -> list[Element]:
     middle = [
-        html.Div(id="sections-modes", className="toolbar"),
-        html.Div(id="sections-pictures"),
+        div(id="sections-modes", class_="toolbar"),
+        div(id="sections-pictures"),
         graph_slot("sections-figure"),
-        html.Div(id="sections-tables", className="scroll"),
+        div(id="sections-tables", class_="scroll"),
     ]
+    gallery = element("h2", "Revealing slices"), element("p", id="gallery-account", class_="quiet"), div(id="gallery")
     return [
-        cover(),
-        html.Div(
-            [html.Div(id="sections-controls", className="stack"), html.Div(id="sections-visit")],
-            className="panel scroll",
+        div(
+            div(id="sections-controls", class_="stack"),
+            div(visit_buttons(), id="sections-visit"),
+            class_="panel scroll",
         ),
-        html.Div(middle, className="pictures"),
-        html.Div(
-            [html.H2("Revealing slices"), html.P(id="gallery-account", className="quiet"), html.Div(id="gallery")],
-            className="panel scroll",
-        ),
+        div(*middle, class_="pictures"),
+        div(*gallery, class_="panel scroll"),
     ]
 
 
@@ -100,8 +111,8 @@ def _density(workspace: Workspace, source: Source, state: SectionsState, group: 
     )
 
 
-def _scene(workspace: Workspace, source: Source, state: SectionsState) -> _Scene:
-    explorer = workspace.explorer(source)
+def _scene(on: Context) -> _Scene:
+    workspace, source, explorer, state = on.workspace, on.source, on.explorer, on.page.sections
     label = state.label if state.label == "" or state.label in explorer.labels else explorer.default_label
     groups = explorer.drawable_groups(label) if label else []
     state = state.but(
@@ -121,45 +132,41 @@ def _scene(workspace: Workspace, source: Source, state: SectionsState) -> _Scene
     return _Scene(workspace, source, explorer, state, density, at)
 
 
-def register(app: Dash, workspace: Workspace) -> None:
-    @live_route(app, workspace, "sections", SectionsState)
-    def frame(source: Source, asked: SectionsState) -> dict[str, Any]:
-        scene = _scene(workspace, source, asked)
-        state, density = scene.state, scene.density
-        boxes, drawn = _middle(scene)
-        account, gallery, thumbnails = _gallery(scene)
-        chart, tables = None, []
-        if state.mode == "solid":
-            chart = pictures.solid_figure(density, state.x, state.y, state.z, scene.at, state.level / 100)
-        elif state.mode == "components":
-            components = scene.explorer.components(state.label or None)
-            chart, tables = (
-                pictures.pareto_figure(components),
-                pictures.component_tables(components, density, scene.explorer.rows.names),
-            )
-        modes = [
-            action(title, title, "mode", value=mode, aria_pressed=str(mode == state.mode).lower())
-            for mode, title in MODES.items()
-            if mode != "classes" or state.label
-        ]
-        return {
-            "panels": {
-                "sections-controls": _controls(scene),
-                "sections-visit": [
-                    visit_buttons(_view(scene), (state.label, state.group) if state.label and state.group else None)
-                ],
-                "sections-modes": modes,
-                "sections-pictures": [element("div", *boxes, class_=f"mode-{state.mode}")],
-                "sections-tables": tables,
-                "gallery": gallery,
-            },
-            "text": {"gallery-account": account}
-            | {f"at-{k}": figure(at, density.reach[k] / 200) for k, at in enumerate(scene.at)},
-            "controls": {f"{name} 0": value for name, value in dict(state).items() if name != "at"}
-            | {f"at {k}": round(at * SLIDER_REACH / density.reach[k]) for k, at in enumerate(scene.at)},
-            "pictures": drawn | thumbnails,
-            "figures": {"sections-figure": chart},
-        }
+def frame(on: Context) -> Frame:
+    scene = _scene(on)
+    state, density = scene.state, scene.density
+    boxes, drawn = _middle(scene)
+    account, gallery, thumbnails = _gallery(scene)
+    chart, tables = None, []
+    if state.mode == "solid":
+        chart = pictures.solid_figure(density, state.x, state.y, state.z, scene.at, state.level / 100)
+    elif state.mode == "components":
+        components = scene.explorer.components(state.label or None)
+        chart, tables = (
+            pictures.pareto_figure(components),
+            pictures.component_tables(components, density, scene.explorer.rows.names),
+        )
+    modes = [
+        action(title, title, "mode", value=mode, aria_pressed=str(mode == state.mode).lower())
+        for mode, title in MODES.items()
+        if mode != "classes" or state.label
+    ]
+    return Frame(
+        panels={
+            "sections-controls": _controls(scene),
+            "sections-modes": modes,
+            "sections-pictures": [div(*boxes, class_=f"mode-{state.mode}")],
+            "sections-tables": tables,
+            "gallery": gallery,
+        },
+        text={"gallery-account": account}
+        | {f"at-{k}": figure(at, density.reach[k] / 200) for k, at in enumerate(scene.at)},
+        controls={(name, 0): value for name, value in state if name != "at"}
+        | {("at", k): round(at * SLIDER_REACH / density.reach[k]) for k, at in enumerate(scene.at)},
+        pictures=drawn | thumbnails,
+        figures={"sections-figure": chart},
+        settled=state,
+    )
 
 
 def _controls(scene: _Scene) -> list[Element]:
@@ -212,7 +219,7 @@ def _controls(scene: _Scene) -> list[Element]:
     if hidden:
         parts.append(element("h2", "Where the slice lies"))
         parts += [_hidden_slider(k) for k in hidden]
-        parts.append(action("Back to the centroid", "Slice through the mean of the rows", "at", value={}))
+        parts.append(action("Back to the centroid", "Slice through the mean of the rows", "centroid"))
     if state.mode == "solid":
         parts.append(
             labelled(
@@ -235,7 +242,7 @@ def _hidden_slider(k: int) -> Element:
         aria_label=f"Sweep {name}",
         data_do="sweep",
     )
-    track = slider("at", k, name, -SLIDER_REACH, SLIDER_REACH, each=True)
+    track = slider("at", k, name, -SLIDER_REACH, SLIDER_REACH)
     return labelled(
         name, f"Move the slice along {name}", track, element("output", id=f"at-{k}"), sweep, id=f"hidden-{k}"
     )
@@ -273,7 +280,7 @@ def _middle(scene: _Scene) -> tuple[list[Element], dict[str, Picture]]:
         if row == column:
             return element("strong", f"PC {row + 1}")
         what = f"{'Slice' if row < column else 'Projection'}: PC {x + 1} across, PC {y + 1} up"
-        return _opener(picture_box(f"cell-{row}-{column}", what), what, {"mode": "pair", "x": x, "y": y})
+        return _opener(picture_box(f"cell-{row}-{column}", what), what, (x, y, None))
 
     cells = (cell(row, column) for row in range(count) for column in range(count))
     key = element(
@@ -281,11 +288,11 @@ def _middle(scene: _Scene) -> tuple[list[Element], dict[str, Picture]]:
         "Projections lie below the diagonal, and the matching slices above it. Click one to enlarge it.",
         class_="quiet",
     )
-    return [element("div", *cells, class_="matrix", style=f"--count: {count}"), key], drawn
+    return [div(*cells, class_="matrix", style=f"--count: {count}"), key], drawn
 
 
-def _opener(content: Element, hint: str, changes: dict[str, Any], *more: Element) -> Element:
-    return action(content, hint, "many", 0, changes, *more, class_="opener", aria_label=hint)
+def _opener(content: Element, hint: str, changes: tuple[int, int, dict[int, float] | None], *more: Element) -> Element:
+    return action(content, hint, "enlarge", 0, changes, *more, class_="opener", aria_label=hint)
 
 
 def _gallery(scene: _Scene) -> tuple[str, list[Element], dict[str, Picture]]:
@@ -297,12 +304,7 @@ def _gallery(scene: _Scene) -> tuple[str, list[Element], dict[str, Picture]]:
 
     gallery, thumbnails = [], {}
     for n, (found, picture) in enumerate(scene.workspace.search(scene.source, ("gallery", density), search)):
-        changes = {
-            "mode": "pair",
-            "x": found.first,
-            "y": found.second,
-            "at": dict(enumerate(found.at * SLIDER_REACH / density.reach)),
-        }
+        changes = found.first, found.second, dict(enumerate(found.at * SLIDER_REACH / density.reach))
         caption = f"{n + 1}. PC {found.first + 1} × {found.second + 1} · differs {found.difference:.0%}"
         gallery.append(
             _opener(
@@ -321,17 +323,20 @@ def _gallery(scene: _Scene) -> tuple[str, list[Element], dict[str, Picture]]:
     )
 
 
-def _view(scene: _Scene) -> str:
-    """The Explore view that shows this slice."""
-    explorer, density, pair = scene.explorer, scene.density, [scene.state.x, scene.state.y]
-    basis, at = density.basis, scene.at.copy()
+def on_show(on: Context) -> View:
+    """The slice, among the rows of its class alone."""
+    if on.page.sections.label is None:
+        return on.view
+    scene = _scene(on)
+    state, density, source = scene.state, scene.density, on.source
+    if state.label and state.group:
+        source = source.inside(group(state.label, state.group))
+    explorer, basis, at, pair = on.workspace.explorer(source), density.basis, scene.at.copy(), [state.x, state.y]
     at[pair] = density.centroid[pair]
     box = np.outer(density.reach[pair], [-1, 1])
     plane = Plane(basis.mean, basis.axes.T[pair] * basis.scale, basis.axes.T[pair] / basis.scale, box)
-    opening = scene.workspace.result(scene.source, "opening", lambda: opening_view(scene.source, explorer))
-    held = Held.of(plane, (f"PC {pair[0] + 1}", f"PC {pair[1] + 1}"), explorer.rows.median)
-    return (
-        opening.showing(density.window(pair[0], pair[1], at), explorer)
-        .but(held=held, color=scene.state.label or "")
-        .model_dump_json()
-    )
+    held = Held.of(plane, (f"PC {state.x + 1}", f"PC {state.y + 1}"), explorer.rows.median)
+    return on.opening_view(source).showing(density.window(state.x, state.y, at), explorer).but(held=held)
+
+
+TAB = Tab("Sections", layout, EDITS, frame, on_show)

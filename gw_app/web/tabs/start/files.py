@@ -3,23 +3,27 @@
 import json
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dash import Dash
-from flask import request
+from flask import Flask, request
 
 from gw_app.common.errors import InputError
 from gw_app.common.wording import counted
 from gw_app.lab.datasets import TRASH_DAYS, Dataset
 from gw_app.lab.log import StrandedLog
 from gw_app.lab.project import is_project, open_project
-from gw_app.lab.workspace import Source, Workspace
+from gw_app.lab.workspace import Workspace
+from gw_app.state.edits import Edits
+from gw_app.state.page import FileVerb, StartState
+from gw_app.state.source import Source
 from gw_app.tables.limits import LARGEST_FILE
-from gw_app.web.tabs.explore.view import View
-from gw_app.web.ui.controls import Edit, Element, action, answered, element
+from gw_app.web.ui.controls import action
+from gw_app.web.ui.elements import Element, div, element
+from gw_app.web.ui.tab import Context, answered, asked_for
 
-VERBS: dict[str, Callable[[Workspace, str], None]] = {
+VERBS: dict[FileVerb, Callable[[Workspace, str], None]] = {
     "share": lambda workspace, dataset: workspace.datasets.set_shared(dataset, True),
     "unshare": lambda workspace, dataset: workspace.datasets.set_shared(dataset, False),
     "delete": lambda workspace, dataset: workspace.datasets.set_deleted(dataset, True),
@@ -27,80 +31,88 @@ VERBS: dict[str, Callable[[Workspace, str], None]] = {
     "erase": lambda workspace, dataset: workspace.datasets.erase(dataset),
     "forget": lambda workspace, dataset: workspace.log.delete_stranded(dataset),
 }
-SURE = 1  # an edit's index, once its question has been answered
+EDITS = Edits()
 
 
 class Question(NamedTuple):
     """Asked in a file's card, before a change that cannot be undone or that reaches others."""
 
-    edit: Edit
     text: str
     answer: str
 
 
-def register(app: Dash, workspace: Workspace) -> None:
-    @app.server.put("/api/upload")
+@EDITS.add()
+def file(on: Context, value: tuple[FileVerb, str]) -> StartState:
+    """Makes the change, unless it calls for a question."""
+    return StartState(asking=value) if _question(on.workspace, *value) else confirm(on, value)
+
+
+@EDITS.add()
+def confirm(on: Context, value: tuple[FileVerb, str] | None) -> StartState:
+    if value is not None:
+        VERBS[value[0]](on.workspace, value[1])
+    return StartState()
+
+
+def routes(server: Flask, workspace: Workspace) -> None:
+    @server.put("/api/upload")
     def upload() -> dict[str, Any]:
         request.max_content_length = LARGEST_FILE
         with tempfile.TemporaryDirectory(dir=workspace.datasets.folder) as scratch:
             received = workspace.datasets.receive(request.stream, Path(scratch))
             if is_project(received):
                 view = workspace.budget.run(lambda: open_project(workspace, received))
-                return {"view": View.model_validate(view).model_dump()}
+                return {"view": view}
             dataset = workspace.datasets.keep(request.args.get("name", ""), received)
         workspace.log.adopt(dataset)
         return {"source": Source(dataset=dataset.id).model_dump()}
 
-    @app.server.post("/api/inspect")
-    def inspect() -> dict[str, bool]:
-        """`review` asks the page to show the preview first."""
-        source = Source.model_validate_json(request.data)
+    @server.post("/api/inspect")
+    def inspect() -> dict[str, Any]:
+        """How to open a file: where the user left it, or else afresh. `review` asks for the preview first."""
+        dataset = asked_for(Source).dataset
+        last = workspace.visits.last_view(dataset)
+        source = Source(dataset=dataset) if last is None else last.source
 
-        def look() -> dict[str, bool]:
+        def look() -> dict[str, Any]:
             try:
-                return {"usable": True, "review": bool(workspace.explorer(source).notes)}
+                explorer = workspace.explorer(source)
             except InputError:
-                return {"usable": False, "review": True}
+                return {"review": source.model_dump()}
+            with suppress(InputError):  # the file may have changed since
+                if last is not None:
+                    last.verify(explorer)
+                    return {"journey": {"name": "show", "value": last.model_dump()}}
+            journey = {"name": "open", "value": source.model_dump()}
+            return {"journey": journey, "review": source.model_dump() if explorer.notes else None}
 
         return answered(workspace, look)
 
 
-def apply(edit: Edit, workspace: Workspace) -> Question | None:
-    """Makes the change, unless it returns a question."""
-    if edit.name == "keep":
-        return None
-    if edit.name not in VERBS:
-        raise InputError(f"There is no control named {edit.name!r}.")
-    if edit.index != SURE and (question := _question(edit, workspace)):
-        return question
-    VERBS[edit.name](workspace, str(edit.value))
-    return None
-
-
-def _question(edit: Edit, workspace: Workspace) -> Question | None:
-    others = workspace.log.colleagues_on(str(edit.value))
+def _question(workspace: Workspace, verb: FileVerb, dataset: str) -> Question | None:
+    others = workspace.log.colleagues_on(dataset)
     warning = (
         f"{counted(others, 'colleague')} logged work on this file. They keep their words, but lose the data."
         if others
         else ""
     )
-    if edit.name == "erase":
-        return Question(edit, f"The data cannot be brought back. Your log is kept. {warning}".strip(), "Yes, erase it")
-    if edit.name == "forget":
-        return Question(edit, "What you wrote here will be gone.", "Yes, delete them")
-    shared = any(found.id == edit.value and found.shared for found in workspace.datasets.listed())
-    if edit.name in ("delete", "unshare") and warning and shared:
-        return Question(edit, warning, "Yes, delete it" if edit.name == "delete" else "Yes, stop sharing")
+    if verb == "erase":
+        return Question(f"The data cannot be brought back. Your log is kept. {warning}".strip(), "Yes, erase it")
+    if verb == "forget":
+        return Question("What you wrote here will be gone.", "Yes, delete them")
+    shared = any(found.id == dataset and found.shared for found in workspace.datasets.listed())
+    if verb in ("delete", "unshare") and warning and shared:
+        return Question(warning, "Yes, delete it" if verb == "delete" else "Yes, stop sharing")
     return None
 
 
-def cards(workspace: Workspace, question: Question | None) -> list[Element]:
+def cards(workspace: Workspace, asking: tuple[FileVerb, str] | None) -> list[Element]:
     def card(dataset: str, title: Element, below: list[Element], faded: bool) -> Element:
-        if question is not None and question.edit.value == dataset:
-            yes = action(question.answer, "Go ahead", question.edit.name, SURE, dataset, class_="link", data_once="")
-            no = action("No, keep it", "Leave it as it is", "keep", class_="link", data_once="")
+        if asking is not None and asking[1] == dataset and (question := _question(workspace, *asking)):
+            yes = action(question.answer, "Go ahead", "confirm", value=asking, class_="link", data_once="")
+            no = action("No, keep it", "Leave it as it is", "confirm", class_="link", data_once="")
             below = [element("p", question.text, class_="problem", role="alert"), _line(yes, no)]
-        return element("div", title, *below, class_="card tentative" if faded else "card")
+        return div(title, *below, class_="card tentative" if faded else "card")
 
     return [
         *(card(found.id, _title(found), [_offers(found)], found.deleted) for found in workspace.datasets.listed()),
@@ -113,7 +125,7 @@ def _line(*buttons: Element) -> Element:
 
 
 def _offer(text: str, hint: str, verb: str, dataset: str, name: str) -> Element:
-    return action(text, hint, verb, value=dataset, class_="link", aria_label=f"{text}: {name}", data_once="")
+    return action(text, hint, "file", value=(verb, dataset), class_="link", aria_label=f"{text}: {name}", data_once="")
 
 
 def _title(found: Dataset) -> Element:

@@ -17,10 +17,10 @@ from gw_app.estimator.rows import Rows
 from gw_app.explorer import Explorer
 from gw_app.features.describe import feature_names
 from gw_app.features.feature import Feature
+from gw_app.web.ui.elements import glyph
 from gw_app.web.ui.features import MEMBER_LEGEND, course_marks, member_colors
 from gw_app.web.ui.figures import GRAY, PALETTE, Figure, figure_of
 from gw_app.web.ui.pictures import NO_COLOR, Dots, Mark, Picture, Scale, spread_at_random
-from gw_app.web.ui.widgets import glyph
 
 DRAWN_ROWS, DRAWN_PER_SMALL_FEATURE = 20_000, 100
 MOST_OTHER_COLUMNS = 200
@@ -60,11 +60,7 @@ class Overview:
             titles = [f"overview {k + 1}: {direction_name(axis, rows.names)}" for k, axis in enumerate(best)] + titles
         if rows.p == 1:
             coordinates, titles = np.array([[1.0], [0]]), [*titles, "(spread out at random)"]
-        others = (
-            explorer.table.iloc[explorer.held.table_positions(positions)]
-            .drop(columns=explorer.columns)
-            .select_dtypes("number")
-        )
+        others = explorer.table_rows(positions).drop(columns=explorer.columns).select_dtypes("number")
         others = others.loc[:, others.std() > 0].iloc[:, :MOST_OTHER_COLUMNS]
         return cls(
             rows.like(np.empty((rows.p, 0))),  # it must not keep the table's rows alive
