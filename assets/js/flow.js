@@ -97,6 +97,7 @@ export function turnTo(/** @type {string} */ tab) {
   page = { ...page, tab };
   if (tab === "explore" && drawn.explore?.key === keyOf(tab) && !stale && !outdated) {
     showTabs();
+    restoreControls();
     tell("idle");
   } else redraw();
 }

@@ -61,11 +61,16 @@ def counted(count: float, noun: str) -> str:
 
 def listed(names: Sequence[str], most: int = 6) -> str:
     shown = [*names[:most], f"{len(names) - most} more"] if len(names) > most + 1 else list(names)
-    return ", ".join(shown[:-1]) + " and " * (len(shown) > 1) + shown[-1]
+    return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else shown[0]
 
 
 def percent(share: float) -> str:
-    return f"{figure(100 * share, 1 if share >= 0.1 else 10 * share)}%"
+    """A share, or a difference of shares.
+
+    >>> percent(0.314), percent(-0.0314)
+    ('31%', '−3.1%')
+    """
+    return f"{figure(100 * share, min(1, 10 * abs(share)))}%"
 
 
 def with_error(value: float, error: float) -> str:

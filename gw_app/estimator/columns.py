@@ -28,7 +28,7 @@ class Column:
     @classmethod
     def describe(cls, name: str, sample: Floats, low: float, high: float, otherwise: float) -> Column:
         ordered = np.sort(sample)
-        median, cut = float(ordered[len(ordered) // 2]), int(np.ceil(TAIL * len(ordered))) * (len(ordered) > 20)
+        median, cut = float(ordered[len(ordered) // 2]), int(np.ceil(TAIL * len(ordered))) if len(ordered) > 20 else 0
         clipped = np.clip(ordered, ordered[cut], ordered[-1 - cut]) - median
         scale = float(clipped.std() or (ordered - median).std() or high - low or otherwise)
         levels, counts = np.unique(ordered, return_counts=True)

@@ -80,7 +80,7 @@ def describe_survey(rows: Rows, features: Sequence[Feature]) -> str:
     piled = [f"{column.name} = {figure(limit)}" for column in rows.columns for limit in column.piles]
     if piled:
         text.append(
-            f"Rows pile up at the limit{'s' * (len(piled) > 1)} {listed(piled)}, which makes no peak by itself."
+            f"Rows pile up at the limit{'s' if len(piled) > 1 else ''} {listed(piled)}, which makes no peak by itself."
         )
     return " ".join(text)
 

@@ -108,7 +108,9 @@ def _check(rows: list[list[str]], header: int | None) -> None:
 def layout_notes(layout: Layout, rows: list[list[str]]) -> list[str]:
     extra = sum(any(row) for n, row in enumerate(rows[: layout.start]) if n != layout.header)
     notes = [f"Skipped {counted(extra, 'line')} of titles, comments or units above the data."] if extra else []
-    return notes + ["Found no row of names, so the columns are numbered."] * (layout.header is None)
+    if layout.header is None:
+        notes.append("Found no row of names, so the columns are numbered.")
+    return notes
 
 
 def tidy(table: pd.DataFrame, decimal: Decimal, notes: list[str]) -> pd.DataFrame:

@@ -18,8 +18,9 @@ def read_numpy(path: Path, notes: list[str]) -> pd.DataFrame:
                 arrays = dict(archive)
             if all(part.ndim == 1 for part in arrays.values()) and len({len(part) for part in arrays.values()}) == 1:
                 return pd.DataFrame(arrays)
-            name = max(arrays, key=lambda name: arrays[name].size * (arrays[name].ndim == 2))
-            notes += [f"Read the array {name}, the largest table among {listed(list(arrays))}."] * (len(arrays) > 1)
+            name = max(arrays, key=lambda name: arrays[name].size if arrays[name].ndim == 2 else 0)
+            if len(arrays) > 1:
+                notes.append(f"Read the array {name}, the largest table among {listed(list(arrays))}.")
             array = arrays[name]
         if array.ndim not in (1, 2):
             raise InputError(f"The array has {array.ndim} dimensions, and a table has two.")

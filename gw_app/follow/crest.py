@@ -182,7 +182,7 @@ def _follow_bar(rows: Rows, window: Window, start: Node, progress: Progress) -> 
                 and away[0] < 1.1 * BAR_STEP
                 and (root @ heading) @ (root @ start.tangents[0]) > SHARPEST_TURN
             ):
-                return Crest(window, [start, *arm, *[ahead] * bool(away[0] > BAR_STEP / 2)], closed=True)
+                return Crest(window, [start, *arm, ahead] if away[0] > BAR_STEP / 2 else [start, *arm], closed=True)
             retraced = away[:-2]
             if (retraced < BAR_STEP / 2).any() and _same_way(root, heading, places, int(retraced.argmin())):
                 break

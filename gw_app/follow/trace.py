@@ -127,7 +127,9 @@ def band_feature(rows: Rows, crest: Crest, confirmed: bool, membership: Membersh
         location=densest,
         window=crest.window.moved(densest),
         confirmed=confirmed,
-        summary=summary + " It runs on past the part traced: a wider window would cover more." * (not crest.complete),
+        summary=summary
+        if crest.complete
+        else f"{summary} It runs on past the part traced: a wider window would cover more.",
         mass=mass,
         dimension=k,
         path=path,

@@ -234,8 +234,9 @@ def describe_search(study: Study, features: list[Feature]) -> str:
         if p <= MOST_DIMENSIONS
         else f"in the first {MOST_DIMENSIONS} principal components"
     )
-    planes = f" and in planes through all {p}" if p > MOST_DIMENSIONS else " and in planes through them" * (p > 2)
+    if p > 2:
+        where += f" and in planes through all {p}" if p > MOST_DIMENSIONS else " and in planes through them"
     limit = "A hole that would have held only a few dozen rows, or under 1% of them, can be missed."
     return " ".join(
-        filter(None, ["No hole found." * ("hole" not in kinds), verdict, f"Searched {used} {where}{planes}.", limit])
+        filter(None, ["" if "hole" in kinds else "No hole found.", verdict, f"Searched {used} {where}.", limit])
     )

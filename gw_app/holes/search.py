@@ -65,11 +65,9 @@ def find_leads(points: Floats, lines: Floats, chances: Floats | None, settings: 
     """`points @ lines` gives the original columns. `chances` favors rows as ends of the starting pairs."""
     n, p = points.shape
     columns, m = np.ascontiguousarray(points.T), min(p, MOST_DIMENSIONS)
-    shares = (
-        [settings.share]
-        if settings.share
-        else [SMALLEST_SHARE] * (SMALLEST_SHARE * n >= FEWEST_IN_WINDOW) + list(SHARES)
-    )
+    shares = [SMALLEST_SHARE, *SHARES] if SMALLEST_SHARE * n >= FEWEST_IN_WINDOW else list(SHARES)
+    if settings.share:
+        shares = [settings.share]
     leads = []
     for share in dict.fromkeys(min(0.5, max(share, (2 * m + 6) / n)) for share in shares):
         alpha = settings.alpha or ALPHA_PER_DIMENSION * m
@@ -89,11 +87,13 @@ def find_leads(points: Floats, lines: Floats, chances: Floats | None, settings: 
             for plane in _column_planes(points, lines)
         ]
         leading = optimized(columns, np.eye(p, 2), np.zeros(2), alpha, PLANE_SHARES[0], 0)  # where lagged cycles lie
-        leads += [leading] * (leading.value < FAILED)
+        if leading.value < FAILED:
+            leads.append(leading)
         for lead in _distinct(rough, PLANES_KEPT):
             for share in (PLANE_SHARES[0], settings.share or PLANE_SHARES[1]):
                 lead = optimized(columns, lead.shape, lead.center, alpha, share)
-                leads += [lead] * (lead.value < FAILED)
+                if lead.value < FAILED:
+                    leads.append(lead)
     return leads
 
 

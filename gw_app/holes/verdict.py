@@ -138,7 +138,7 @@ def judge(lead: Lead, searched: Floats, unseen: Floats) -> Verdict | None:
     ends = _walls(tested_y, radius)[1]
 
     # With many rows, a hole that is not quite empty shows only in a larger core.
-    counts = np.concatenate([CORE_ROWS, [lead.share * len(searched) / 2] * int(ends > GAP_FLANK_Z)]).clip(10)
+    counts = np.append(CORE_ROWS, [lead.share * len(searched) / 2] if ends > GAP_FLANK_Z else []).clip(10)
     count = counts[_core_tails(y, counts).argmin()] * len(unseen) / len(searched)
     hollow = _core_tails(tested_y, np.array([count]))[0] < CORE_TAIL and ends > HOLE_FLANK_Z
     if hollow and enclosed > ENCLOSED_Z:

@@ -113,12 +113,14 @@ def _codes_in(name: str, values: Floats, ends: Counter[float], n_rows: int) -> l
     for value, count in zip(levels[suspect].tolist(), counts[suspect].tolist(), strict=True):
         code = partial(Code, column=name, value=value, count=count)
         if not len(real):
-            found += [code(missing=False)] * (abs(value) >= 99 and len(levels) == 1)
+            if abs(value) >= 99 and len(levels) == 1:
+                found.append(code(missing=False))
             continue
         gap, spread = max(real[0] - value, value - real[-1]), real[-1] - real[0]
         impossible = value < 0 <= real[0] and value != -1 and gap > spread / 20
         if abs(value) >= FILL_SIZE:
-            found += [code(missing=True)] * bool(gap > 1e6 * np.abs(real).max())
+            if gap > 1e6 * np.abs(real).max():
+                found.append(code(missing=True))
         elif value != -1 and (gap > spread * (1 if count > 1 else 5) or (impossible and count > 1)):
             found.append(code(missing=len(real) > 1))
         elif gap > 0 and len(real) > 10 and count > max(2, 4 * np.median(counts)) and (value > 0 or real[0] >= 0):

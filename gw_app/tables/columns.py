@@ -121,7 +121,7 @@ def choose_columns(
         elif reason := _unusable_range(
             values[name] if count == len(table) else values[name][present[name]], name in may_be_constant
         ):
-            leave_out(name, reason + ", at least in the sample" * (head is not None))
+            leave_out(name, reason if head is None else f"{reason}, at least in the sample")
 
     gappy = sorted((name for name in values if counts[name] < len(table)), key=counts.__getitem__)
     while (

@@ -51,7 +51,8 @@ class Transform(_Step):
     cofactor: float = Field(default=150, gt=0)  # arcsinh is linear within this distance of zero
 
     def __str__(self) -> str:
-        return f"{self.kind} of {listed(self.columns)}" + f", cofactor {self.cofactor:g}" * (self.kind == "arcsinh")
+        words = f"{self.kind} of {listed(self.columns)}"
+        return f"{words}, cofactor {self.cofactor:g}" if self.kind == "arcsinh" else words
 
     def fit(self, table: pd.DataFrame) -> Fitted:
         if self.kind != "rank":
@@ -152,7 +153,8 @@ class Lags(_Step):
     every: int = 1
 
     def __str__(self) -> str:
-        return f"{self.lags} lags of {self.column}" + f", every {self.every} steps" * (self.every > 1)
+        words = f"{self.lags} lags of {self.column}"
+        return f"{words}, every {self.every} steps" if self.every > 1 else words
 
     def apply(self, table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         """The lags replace the other measurements; times and labels stay."""

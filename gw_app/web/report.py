@@ -51,7 +51,9 @@ def report_page(explorer: Explorer, title: str, log: Sequence[Entry] = (), progr
 
     label = explorer.default_label or None
     components, class_parts = explorer.components(label), []
-    groups: list[str | None] = [*explorer.drawable_groups(label)] if label else [None] * (explorer.n_rows >= 10)
+    groups: list[str | None] = [*explorer.drawable_groups(label)] if label else []
+    if not label and explorer.n_rows >= 10:
+        groups = [None]
     for n, group in enumerate(groups[:MOST_CLASSES]):
         progress(0.7 + 0.3 * n / len(groups), "Drawing sections")
         density = explorer.density(group, label=label)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 from urllib.parse import unquote
 
 import numpy as np
@@ -16,7 +17,7 @@ from tests.support.browser import App, Server
 from tests.support.frames import frame, owner_of
 from tests.support.shapes import blobs
 
-ACTIONS = 300
+ACTIONS, SEED = 300, int(os.environ.get("GW_TEST_SEED", 2))
 # Some replies are held back, and some frames first seem to be long work. The page's own seeded dice decide.
 UNRELIABLE = """
 let seed = 7, stalls = 0;
@@ -84,7 +85,7 @@ def words(described):
 class Walk:
     def __init__(self, app, workspace):
         self.app, self.workspace, self.client = app, workspace, owner_of(workspace)
-        self.rng, self.tables, self.done, self.tally = np.random.default_rng(2), made_tables(), [], set()
+        self.rng, self.tables, self.done, self.tally = np.random.default_rng(SEED), made_tables(), [], set()
         for name, table in self.tables.items():
             workspace.datasets.upload(f"{name}.csv", io.BytesIO(table.to_csv(index=False).encode()))
 
@@ -127,7 +128,9 @@ class Walk:
         if not seen["ready"]:
             assert seen["hidden"]
         elif page.tab != "start":
-            expected = frame(self.client, **seen["page"])
+            expected = frame(
+                self.client, **seen["page"], built_for=None if page.tab == "explore" else seen["page"]["view"]["source"]
+            )
             texts = expected["text"] | {id: "".join(map(words, parts)) for id, parts in expected["panels"].items()}
             assert expected["panels"].keys() <= seen["text"].keys()
             for id in (texts.keys() & seen["text"].keys()) - {"overall-controls", "sections-controls"}:  # with outputs

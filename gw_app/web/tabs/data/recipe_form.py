@@ -61,9 +61,8 @@ _HINTS = {
 
 
 def _columns(kind: str, table: pd.DataFrame) -> list[tuple[str, str]]:
-    return [(EVERY_COLUMN, "every column in use")] * (kind != "lags") + [
-        (name, name) for name in table.select_dtypes("number").columns[:400]
-    ]
+    columns = [(name, name) for name in table.select_dtypes("number").columns[:400]]
+    return columns if kind == "lags" else [(EVERY_COLUMN, "every column in use"), *columns]
 
 
 def _times(table: pd.DataFrame) -> list[tuple[str, str]]:
@@ -90,7 +89,7 @@ def panel(recipe: Sequence[Step], form: StepForm, table: pd.DataFrame | None) ->
         for n, step in enumerate(recipe)
     ]
     if table is None:
-        return [element("h2", "Prepare"), *steps] * bool(steps)
+        return [element("h2", "Prepare"), *steps] if steps else []
 
     def typed(name: str, hint: str, **more: Any) -> Element:
         return labelled(name if name != "expression" else "", hint, control("text", name, 0, name, **more), class_=name)
@@ -99,7 +98,8 @@ def panel(recipe: Sequence[Step], form: StepForm, table: pd.DataFrame | None) ->
     if form.kind in ("filter", "derive"):
         first = next(iter(table.select_dtypes("number").columns), "x")
         first = first if first.isidentifier() else f"`{first}`"
-        boxes += [typed("name", "The new column's name")] * (form.kind == "derive")
+        if form.kind == "derive":
+            boxes.append(typed("name", "The new column's name"))
         example = f"{first} > 0" if form.kind == "filter" else f"2 * log10({first})"
         boxes.append(
             typed("expression", "Put a name with spaces or signs between backticks", placeholder=f"such as {example}")
@@ -108,9 +108,8 @@ def panel(recipe: Sequence[Step], form: StepForm, table: pd.DataFrame | None) ->
         boxes.append(
             labelled("of", "The column to change", menu("column", 0, "column to change", _columns(form.kind, table)))
         )
-        boxes += [labelled("time", "The column that says when", menu("time", 0, "time column", _times(table)))] * (
-            form.kind == "lags"
-        )
+        if form.kind == "lags":
+            boxes.append(labelled("time", "The column that says when", menu("time", 0, "time column", _times(table))))
     boxes += [typed(name, _HINTS[name]) for name in _NUMBERS.get(form.kind, ())]
     add = action("Add step", "Apply this step to the table", "add-step", data_once="")
     return [element("h2", "Prepare"), *steps, div(*boxes, add, class_="pair form")]

@@ -242,12 +242,12 @@ def _reading_options(raw: pd.DataFrame | None, draft: Source) -> list[Element]:
             "Switch",
             "code",
             value=[code["column"], not code["missing"]],
-            class_="chip" + " ask" * (not code["missing"]),
+            class_="chip" if code["missing"] else "chip ask",
             data_once="",
         )
         for code in codes[:60]
     ]
-    return parts + [div(*switches, class_="buttons")] * bool(switches)
+    return [*parts, div(*switches, class_="buttons")] if switches else parts
 
 
 def _preview(table: pd.DataFrame) -> Element:

@@ -140,7 +140,10 @@ def _stability_grid(check: Stability) -> Element:
     for size, kinds in zip(check.sizes, check.kinds, strict=True):
         cells = (
             element(
-                "span", kind[:4] if kind != "unresolved" else "?", title=kind, class_="agrees" * (kind == check.kind)
+                "span",
+                kind[:4] if kind != "unresolved" else "?",
+                title=kind,
+                class_="agrees" if kind == check.kind else "",
             )
             for kind in kinds
         )

@@ -73,7 +73,7 @@ def picture_controls(explorer: Explorer, plane: PlaneKind, members: bool) -> lis
         ]
     colors = [
         ("", "nothing"),
-        *[(MEMBERS, "membership")] * members,
+        *([(MEMBERS, "membership")] if members else []),
         (STRAYS, "stray rows"),
         *((name, name) for name in explorer.labels),
     ]
@@ -94,7 +94,9 @@ def picture_controls(explorer: Explorer, plane: PlaneKind, members: bool) -> lis
     fading = labelled(
         "fade", "How fast rows fade with distance from the plane. It also thins the slice", fade, id="fade"
     )
-    return [*planes * (explorer.rows.p > 1), color, *[fading] * (explorer.rows.p > 2)]
+    if explorer.rows.p == 1:
+        return [color]
+    return [*planes, color, fading] if explorer.rows.p > 2 else [*planes, color]
 
 
 def plot_tools() -> Element:

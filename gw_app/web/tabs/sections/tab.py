@@ -192,7 +192,8 @@ def _controls(scene: _Scene) -> list[Element]:
         if left_out := [name for name in explorer.groups(state.label).labelled if name not in groups]:
             parts.append(element("p", f"Too few distinct rows to draw: {listed(left_out)}.", class_="quiet"))
     drawn = counted(density.n_rows, "row")
-    drawn += ", drawn at random" * (density.n_rows == MOST_IN_DENSITY or explorer.rows.n < explorer.n_rows)
+    if density.n_rows == MOST_IN_DENSITY or explorer.rows.n < explorer.n_rows:
+        drawn += ", drawn at random"
     kept = density.basis.variances.sum() / density.basis.total_variance
     parts.append(
         element(

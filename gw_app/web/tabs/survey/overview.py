@@ -119,7 +119,7 @@ class Overview:
                 route = np.array([feature.joins[0].location, feature.location, feature.joins[1].location])
                 lines.append(Mark(plane.place(route), "trail", opacity=opacity))
             else:
-                text += f" {number + 1}" + "?" * (not feature.confirmed)
+                text += f" {number + 1}" if feature.confirmed else f" {number + 1}?"
             if feature is selected or not _shares_top_with_a_part(feature, self.features):
                 labels.append(
                     Mark(
