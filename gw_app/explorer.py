@@ -736,15 +736,16 @@ class Explorer:
             raise InputError(
                 f"The other table must use the same columns, in the same order: {listed(self.rows.names, 20)}."
             )
+        gate: Selection | Membership | None = None
         if isinstance(what, Feature):
-            window = what.window
-            what = window if what.membership is None else self.selection(what)
-        if not isinstance(what, Selection):
-            return Comparison.of(self.read(window := self._own(what)), other.read(window), None)
+            window, gate = what.window, what.membership and self._membership(what)
+        elif isinstance(what, Selection):
+            gate = what
+        else:
+            window = self._own(what)
         window = Window(self.rows.median, np.inf) if window is None else self._own(window)
-        return Comparison.of(
-            self.read(window), other.read(window), (Explorer._share(self, what), Explorer._share(other, what))
-        )
+        shares = None if gate is None else (Explorer._share(self, gate), Explorer._share(other, gate))
+        return Comparison.of(self.read(window), other.read(window), shares)
 
     # Sections
 
@@ -938,13 +939,15 @@ class Explorer:
     def _series(self, score: Score, name: str, lazy: bool) -> Any:
         return self._data.whole.series(methodcaller("scores", score), name, self.id, lazy)
 
-    def _share(self, selection: Selection) -> Share:
+    def _share(self, gate: Selection | Membership) -> Share:
         """A feature's members count by their probabilities."""
         self._need(needs.SCORES)
-        if isinstance(selection, Members) and selection.model.columns == self.rows.names:
-            return Share.of_members(selection.membership.of_all(self.rows))
+        if isinstance(gate, Members) and gate.model.columns == self.rows.names:
+            gate = gate.membership
+        if isinstance(gate, Membership):
+            return Share.of_members(gate.of_all(self.rows))
         held = self._data.held
-        return Share.of_members(held.passing(selection.holds)[held.table_positions(slice(None))].astype(float))
+        return Share.of_members(held.passing(gate.holds)[held.table_positions(slice(None))].astype(float))
 
     def _membership(self, feature: Feature) -> Membership:
         if not isinstance(feature, Feature):

@@ -17,6 +17,12 @@ CHEAPEST_ROWS = 30  # a smaller component costs no less, or chance alignments of
 BLOCK_ROWS = 16_384
 
 
+def log_sum(logs: Floats) -> Floats:
+    """log Σ exp down the columns. NumPy's and SciPy's own made the scoring of rows a quarter slower."""
+    top = logs.max(0)
+    return top + np.log(np.exp(np.maximum(logs - top, -100)).sum(0))
+
+
 @dataclass(frozen=True)
 class Prior:
     """What steadies a component's shape."""
@@ -123,7 +129,7 @@ class Mixture:
 
     def log_density(self, points: Floats) -> Floats:
         blocks = range(0, len(points), BLOCK_ROWS)
-        return np.concatenate([np.logaddexp.reduce(self.log_parts(points[at : at + BLOCK_ROWS])) for at in blocks])
+        return np.concatenate([log_sum(self.log_parts(points[at : at + BLOCK_ROWS])) for at in blocks])
 
     def shares(self, points: Floats) -> Floats:
         """Each point's probability of coming from each component, then from the background."""
