@@ -16,6 +16,7 @@ from gw_app.common.progress import Progress, silent
 from gw_app.common.threads import one_blas_thread
 from gw_app.common.wording import listed
 from gw_app.comparison.windows import Comparison, Share
+from gw_app.estimator.naming import rows_needed
 from gw_app.estimator.plane import Plane, PlaneView, view_and_sum, view_plane
 from gw_app.estimator.reading import Reading, read
 from gw_app.estimator.rows import Rows
@@ -38,7 +39,7 @@ from gw_app.sections.components import Components, find_components
 from gw_app.sections.density import Density
 from gw_app.sections.revealing import RevealingSlice, revealing_slices
 from gw_app.selections.packed import PackedMembership
-from gw_app.selections.selection import InWindow, Members, Selection
+from gw_app.selections.selection import Group, InWindow, Members, Selection
 from gw_app.selections.selection import group as _group
 from gw_app.survey.candidates import hunted_rows
 from gw_app.survey.clustering import check_groups
@@ -516,7 +517,7 @@ class Explorer:
         199
         """
         self._need(needs.SCORES)
-        passing = methodcaller("passing", _checked(selection).holds)
+        passing = methodcaller("passing", self._checked(selection).holds)
         return self._data.whole.series(passing, "selected", self.id, lazy, reads_table=True)
 
     @one_blas_thread()
@@ -541,7 +542,7 @@ class Explorer:
         <Explorer of 16 rows in Comp and Circ>
         """
         self._need(needs.SCORES)
-        rows, wanted = self._data.rows_where(_checked(selection).holds), _as_list(columns)
+        rows, wanted = self._data.rows_where(self._checked(selection).holds), _as_list(columns)
         data = load(rows, self.columns if wanted is None else wanted, self.label, self.id, self._data.scales)
         return Explorer(data, seed=self.seed)
 
@@ -570,13 +571,17 @@ class Explorer:
 
     @one_blas_thread()
     def extract(
-        self, window: Window, feature: Feature | None = None, selection: Selection | None = None, strays: bool = False
+        self,
+        window: Window | None = None,
+        feature: Feature | None = None,
+        selection: Selection | None = None,
+        strays: bool = False,
     ) -> pd.DataFrame:
         """Rows with all their columns and their scores, as the page exports them.
 
         Parameters
         ----------
-        window : Window
+        window : Window, optional
             Gives the column `weight`.
         feature : Feature, optional
             Gives the column `member`, if it has members.
@@ -597,13 +602,15 @@ class Explorer:
         >>> ex.extract(gw.Window([7], 1), selection=gw.where("x == 7")).to_dict("records")
         [{'row': 2, 'x': 7, 'weight': 1.0}]
         """
-        scores: dict[str, Score] = {"weight": partial(Rows.weights, window=self._own(window))}
+        if isinstance(window, Selection):
+            raise InputError("Give a selection by name: extract(selection=...).")
+        scores: dict[str, Score] = {} if window is None else {"weight": partial(Rows.weights, window=self._own(window))}
         if feature is not None and feature.membership is not None:
             scores["member"] = self._membership(feature).of_all
         if strays:
             self._need(needs.SCORES)
             scores["strangeness"] = strangeness(self._study)
-        test = None if selection is None else _checked(selection).holds
+        test = None if selection is None else self._checked(selection).holds
         return scored_rows(self._data, scores, test, stray_count(self.n_rows, MOST_STRAYS) if strays else None)
 
     # Groups, and other tables
@@ -718,7 +725,7 @@ class Explorer:
         other : Explorer or table
             To prepare it as this one was, use `Recipe`.
         window : Window, optional
-            With a selection: where place and spread are compared. By default, everywhere.
+            With a selection: where place and spread are compared. By default, they are those of the selected rows.
 
         Returns
         -------
@@ -740,12 +747,18 @@ class Explorer:
         if isinstance(what, Feature):
             window, gate = what.window, what.membership and self._membership(what)
         elif isinstance(what, Selection):
-            gate = what
+            gate = self._checked(what)
         else:
             window = self._own(what)
-        window = Window(self.rows.median, np.inf) if window is None else self._own(window)
         shares = None if gate is None else (Explorer._share(self, gate), Explorer._share(other, gate))
-        return Comparison.of(self.read(window), other.read(window), shares)
+        if window is not None:
+            return Comparison.of(self.read(window := self._own(window)), other.read(window), shares)
+        assert isinstance(gate, Selection)
+        assert shares is not None
+        everywhere = Window(self.rows.median, np.inf)
+        if min(self.selected(gate).sum(), other.selected(gate).sum()) < rows_needed(1):
+            return Comparison((self.read(everywhere), other.read(everywhere)), shares)
+        return Comparison.of(self.within(gate).read(everywhere), other.within(gate).read(everywhere), shares)
 
     # Sections
 
@@ -961,6 +974,15 @@ class Explorer:
         self._need(needs.SCORES)
         return feature.membership
 
+    def _checked(self, selection: Selection) -> Selection:
+        if not isinstance(selection, Selection):
+            raise InputError(
+                f"This needs a Selection, as from gw.where() or selection(), not a {type(selection).__name__}."
+            )
+        if isinstance(selection, Group) and selection.label in self.labels:
+            self.labels[selection.label].refuse_misspelling(selection.name)
+        return selection
+
     def _need(self, work: needs.Need) -> None:
         work.state(self.rows.n, self.rows.p)
 
@@ -978,14 +1000,6 @@ class Explorer:
 
 def _as_list(columns: Sequence[Hashable] | None) -> list[Hashable] | None:
     return None if columns is None else [columns] if isinstance(columns, str) else list(columns)
-
-
-def _checked(selection: Selection) -> Selection:
-    if not isinstance(selection, Selection):
-        raise InputError(
-            f"This needs a Selection, such as gw.where(...) or selection(feature), not a {type(selection).__name__}."
-        )
-    return selection
 
 
 def _recent_readings(rows: Rows, sums: SumsCache) -> Callable[[Window], Reading]:

@@ -209,8 +209,8 @@ function accept(frame, request) {
     showFrame(frame);
     if (request.tab === "explore") outdated = false;
   }
-  const worked =
-    request.edits.some((edit) => !edit.quiet && !OPENINGS.includes(edit.name)) && before && !same(before, page.view);
+  const moved = before && !same({ ...before, held: null }, { ...page.view, held: null }); // a zoom alone is no work
+  const worked = moved && request.edits.some((edit) => !edit.quiet && !OPENINGS.includes(edit.name));
   tell("frame", {
     frame,
     tab: request.draw && request.tab,

@@ -77,6 +77,8 @@ class Workspace:
         """Another data set, as it is read, then prepared by the recipe fitted on `source`, in the same columns."""
 
         def make() -> Explorer:
+            if source.within is not None:
+                return self.alongside(source.but(within=None), other).within(source.within)
             return self.explorer(source).alongside(self._prepared(other, len(source.recipe), source))
 
         return self.result(source, ("alongside", self.identity(other.as_read)), make)

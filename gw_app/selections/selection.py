@@ -18,7 +18,7 @@ from gw_app.estimator.window import Window
 from gw_app.mixture.members import Membership
 from gw_app.selections.packed import PackedMembership
 from gw_app.tables.columns import column_name, complete_rows, find_column, numbers_in
-from gw_app.tables.expressions import as_condition, evaluate
+from gw_app.tables.expressions import as_condition, evaluate, parsed
 from gw_app.tables.labels import group_name, in_group
 
 FORMAT = 1
@@ -40,7 +40,7 @@ class Selection(Frozen):
     """
 
     def holds(self, table: pd.DataFrame) -> Flags:
-        """Which rows are in the set. A row that lacks a value is outside each part that needs it.
+        """Which rows are in the set. As in pandas, a missing value passes `!=` and fails every other test.
 
         Parameters
         ----------
@@ -57,6 +57,11 @@ class Selection(Frozen):
         >>> gw.where("x > 1").holds(pd.DataFrame({"x": [2, None]})).tolist()
         [True, False]
         """
+        if not isinstance(table, pd.DataFrame):
+            raise InputError("This needs a pandas DataFrame. For any other table, use Explorer(table).selected(...).")
+        return self._holds(table)
+
+    def _holds(self, table: pd.DataFrame) -> Flags:
         raise NotImplementedError
 
     def to_json(self) -> str:
@@ -130,7 +135,7 @@ class Rule(Selection):
     kind: Literal["rule"] = "rule"
     expression: str
 
-    def holds(self, table: pd.DataFrame) -> Flags:
+    def _holds(self, table: pd.DataFrame) -> Flags:
         return as_condition(evaluate(self.expression, table), table).to_numpy()
 
     def __str__(self) -> str:
@@ -143,7 +148,7 @@ class Polygon(Selection):
     y: str
     corners: tuple[tuple[float, float], ...] = Field(min_length=3)
 
-    def holds(self, table: pd.DataFrame) -> Flags:
+    def _holds(self, table: pd.DataFrame) -> Flags:
         """By the even-odd rule. Polygons that share a side share no row."""
         x, y, inside = numbers_in(table, self.x), numbers_in(table, self.y), np.zeros(len(table), bool)
         for side in zip(self.corners, np.roll(self.corners, 1, axis=0).tolist(), strict=True):
@@ -161,7 +166,7 @@ class Group(Selection):
     label: str
     name: str
 
-    def holds(self, table: pd.DataFrame) -> Flags:
+    def _holds(self, table: pd.DataFrame) -> Flags:
         return in_group(table[find_column(table, self.label)], self.name)
 
     def __str__(self) -> str:
@@ -193,7 +198,7 @@ class InWindow(Selection):
     def window(self) -> Window:
         return Window.from_root(self.center, np.reshape(self.root, (-1, len(self.center))))
 
-    def holds(self, table: pd.DataFrame) -> Flags:
+    def _holds(self, table: pd.DataFrame) -> Flags:
         window = self.window
         return _of_complete_rows(table, self.columns, lambda points: window.squared_distance(points) < self.reach**2)
 
@@ -217,7 +222,7 @@ class Members(Selection):
     def membership(self) -> Membership:
         return self.model.unpacked()
 
-    def holds(self, table: pd.DataFrame) -> Flags:
+    def _holds(self, table: pd.DataFrame) -> Flags:
         return _of_complete_rows(table, self.model.columns, lambda points: self.membership.of(points) > LIKELY)
 
     def __str__(self) -> str:
@@ -238,7 +243,7 @@ class Joined(Selection):
         ]
         return cls.model_validate({"kind": kind, "parts": parts})
 
-    def holds(self, table: pd.DataFrame) -> Flags:
+    def _holds(self, table: pd.DataFrame) -> Flags:
         combine, held = np.logical_and if self.kind == "and" else np.logical_or, self.parts[0].holds(table)
         for part in self.parts[1:]:
             held = combine(held, part.holds(table))
@@ -252,7 +257,7 @@ class Not(Selection):
     kind: Literal["not"] = "not"
     part: AnySelection
 
-    def holds(self, table: pd.DataFrame) -> Flags:
+    def _holds(self, table: pd.DataFrame) -> Flags:
         return ~self.part.holds(table)
 
     def __str__(self) -> str:
@@ -290,6 +295,7 @@ def where(expression: str) -> Selection:
     """
     if not isinstance(expression, str):
         raise InputError('A condition is text, such as "CD3 > 2".')
+    parsed(expression)
     return Rule(expression=expression)
 
 
@@ -337,4 +343,6 @@ def group(label: Hashable, value: object) -> Selection:
     >>> gw.Explorer(gw.sample("vehicle")).within(gw.group("Class", "bus")).n_rows
     218
     """
+    if pd.api.types.is_list_like(value):
+        raise InputError("A group is one value. Combine several with |.")
     return Group(label=column_name(label), name=group_name(value))

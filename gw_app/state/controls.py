@@ -8,11 +8,12 @@ from pydantic import Field
 from gw_app.common.arrays import Floats
 from gw_app.common.wording import figure
 from gw_app.estimator.rows import Rows
-from gw_app.state.view import Held, View
+from gw_app.state.view import LEAST_TILT_VARIANCE, Held, View
 
 STEPS = 1000  # sliders run from 0 to this, in whole steps
 SLIDER_WIDTHS = np.log([0.02, 10])  # in standard deviations; others can be typed
 STRONGEST_FADE = 8.0
+OPEN_RATIO = 500  # an axis this many times wider than a window's narrowest lets all rows through, as a slice's do
 LEAST_TILT = 0.005  # the slider shows hundredths
 
 type Position = Annotated[float, Field(ge=0, le=STEPS)]
@@ -43,9 +44,14 @@ def fade_position(fade: float) -> int:
 
 
 def overall_size(view: View, rows: Rows) -> float:
-    """The geometric mean of the widths in use, in standard deviations."""
+    """The geometric mean of the widths in use, in standard deviations. Those of a tilted window are along its axes."""
     used = ~np.array(view.ignored) | all(view.ignored)
-    return float(np.exp(np.log(view.width / rows.scale)[used].mean()))
+    widths = (view.width / rows.scale)[used]
+    if view.tilt is not None:
+        variances = np.linalg.eigvalsh(np.array(view.tilt)[np.ix_(used, used)] * np.outer(widths, widths))
+        widths = np.sqrt(variances.clip(LEAST_TILT_VARIANCE * variances.max()))
+        widths = widths[widths < OPEN_RATIO * widths.min()]
+    return float(np.exp(np.log(widths).mean()))
 
 
 def _correlations(view: View) -> Floats:

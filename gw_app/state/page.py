@@ -92,7 +92,11 @@ class Page(Frozen):
     def with_part(self, part: Part) -> Self:
         """The tabs' states speak of one table's features and columns, so a view of another starts them afresh."""
         if isinstance(part, View):
-            same_table = self.view is not None and self.view.source == part.source
-            return self.model_copy(update={"view": part}) if same_table else type(self)(tab=self.tab, view=part)
+            before = self.view and self.view.source
+            if before == part.source:
+                return self.model_copy(update={"view": part})
+            if before and before.but(within=part.source.within) == part.source:  # other rows of the same table
+                return type(self)(tab=self.tab, view=part, sections=self.sections, data=self.data)
+            return type(self)(tab=self.tab, view=part)
         (name,) = (name for name, present in self if type(present) is type(part))
         return self.model_copy(update={name: part})

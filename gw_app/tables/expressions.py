@@ -38,12 +38,11 @@ _COMPARISONS = {
 _SPELLINGS = str.maketrans({"−": "-", "×": "*", "^": "**", "≤": "<=", "≥": ">=", "≠": "!=", "&": " and ", "|": " or "})
 
 
-def evaluate(expression: str, table: pd.DataFrame) -> pd.Series:
-    """A column's name goes between backticks unless it is one plain word.
+_UNREADABLE = "That expression cannot be read. Put a name with spaces or signs between backticks."
 
-    >>> evaluate("`a b` ^ 2 > 3 and c == 'x'", pd.DataFrame({"a b": [1, 2], "c": ["x", "x"]})).tolist()
-    [False, True]
-    """
+
+def parsed(expression: str) -> tuple[ast.expr, dict[str, str]]:
+    """Its tree, and the columns' names that stood between backticks, by the words that replace them there."""
     if not 0 < len(expression.strip()) <= LONGEST:
         raise InputError(f"Type an expression of up to {LONGEST:,} characters.")
     quoted: dict[str, str] = {}
@@ -53,6 +52,19 @@ def evaluate(expression: str, table: pd.DataFrame) -> pd.Series:
             parts[n] = re.sub(r"(?<![<>=!])=(?!=)", "==", part).translate(_SPELLINGS)
         elif part.startswith("`"):
             quoted[f"_{n}_"], parts[n] = part[1:-1], f" _{n}_ "
+    try:
+        return ast.parse("".join(parts).strip(), mode="eval").body, quoted
+    except SyntaxError, ValueError, RecursionError, MemoryError:
+        raise InputError(_UNREADABLE) from None
+
+
+def evaluate(expression: str, table: pd.DataFrame) -> pd.Series:
+    """A column's name goes between backticks unless it is one plain word.
+
+    >>> evaluate("`a b` ^ 2 > 3 and c == 'x'", pd.DataFrame({"a b": [1, 2], "c": ["x", "x"]})).tolist()
+    [False, True]
+    """
+    tree, quoted = parsed(expression)
 
     def number(node: ast.expr) -> Any:
         found = value(node)
@@ -91,15 +103,17 @@ def evaluate(expression: str, table: pd.DataFrame) -> pd.Series:
             ):
                 return FUNCTIONS[name](*map(number, node.args))
         allowed = f"columns, numbers, + - * / ^, comparisons, and, or, not, and {', '.join(FUNCTIONS)}"
-        raise InputError(f"{ast.unparse(node)[:40]!r} is not allowed. Use {allowed}.")
+        raise InputError(
+            f"{ast.unparse(node)[:40]!r} is not allowed. Use {allowed}. A name with signs goes between backticks."
+        )
 
     try:
         with np.errstate(all="ignore"):
-            return pd.Series(value(ast.parse("".join(parts).strip(), mode="eval").body), table.index)
+            return pd.Series(value(tree), table.index)
     except InputError:
         raise
-    except SyntaxError, RecursionError, MemoryError:
-        raise InputError("That expression cannot be read. Put a name with spaces or signs between backticks.") from None
+    except RecursionError:
+        raise InputError(_UNREADABLE) from None
     except TypeError, ValueError, OverflowError:
         raise InputError("That expression compares text with numbers, or holds a number that is too large.") from None
 

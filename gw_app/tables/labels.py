@@ -40,6 +40,12 @@ class Groups:
             raise InputError(f"There is no class {value!r}. The classes are {listed(self.labelled, 20)}.")
         return self.names.index(group_name(value))
 
+    def refuse_misspelling(self, name: str) -> None:
+        """A group may be absent from a table. One that differs only in letter case or padding was mistyped."""
+        alike = [other for other in self.names if other.strip().casefold() == name.strip().casefold()]
+        if alike and name not in alike:
+            raise InputError(f"There is no group {name!r}. Do you mean {alike[0]!r}?")
+
     def makeup(self, membership: Floats, total: int) -> pd.DataFrame:
         """Of a feature to which each row belongs with this probability, where the rows stand for `total`."""
         rows = np.bincount(self.codes, membership, len(self.names))
@@ -61,7 +67,8 @@ def group_name(value: object) -> str:
 
 def in_group(column: pd.Series, group: str) -> Flags:
     codes, values = pd.factorize(column)
-    return np.array([*(group_name(value) == group for value in values), False])[codes]  # -1 is the last
+    same = [group in (name := group_name(value), name.removesuffix(" 00:00:00")) for value in values]
+    return np.array([*same, False])[codes]  # -1 is the last
 
 
 def could_be_label(column: pd.Series) -> bool:

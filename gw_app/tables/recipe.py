@@ -32,6 +32,8 @@ class Recipe:
     """
 
     def __init__(self, steps: Iterable[Step | Mapping[str, Any]]) -> None:
+        if isinstance(steps, Mapping | Recipe):
+            raise InputError("This needs a list of steps. To apply a Recipe, call its transform(table).")
         self.steps = tuple(map(as_step, steps))
         self._fitted: list[Fitted] | None = None
 

@@ -102,10 +102,29 @@ def test_within_keeps_the_index_and_columns_that_are_constant_there(table):
     assert list(np.isnan(compared.stretch.values)) == [False, False, False, True]
 
 
+def test_a_selection_is_compared_by_its_own_rows(table):
+    gate, explorer = gw.where("a > 3"), gw.Explorer(table)
+    others_moved = table.assign(b=table["b"].where(gate.holds(table), table["b"] + 5))
+    assert "place shows no clear difference" in explorer.compare(gate, others_moved).summary
+    assert "too few rows" in explorer.compare(gate, table.assign(a=table["a"] - 99)).summary
+    assert len(explorer.extract(selection=gate)) == gate.holds(table.dropna()).sum()
+
+
+def test_a_date_names_its_group():
+    days = pd.DataFrame({"day": pd.to_datetime(["2020-01-01", "2020-01-02"])})
+    assert gw.group("day", "2020-01-01").holds(days).tolist() == [True, False]
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
         (lambda ex: ex.within(gw.where("a > 99")), "selects 0 rows"),
+        (lambda ex: ex.selected(gw.group("kind", "FAR")), "mean 'far'"),
+        (lambda ex: gw.group("kind", ["far", "near"]), "one value"),
+        (lambda ex: gw.where("a >"), "cannot be read"),
+        (lambda ex: gw.where("a > 1").holds(np.eye(2)), "DataFrame"),
+        (lambda ex: ex.extract(gw.where("a > 1")), "selection="),
+        (lambda ex: gw.prepare(ex.table, gw.Recipe([])), "transform"),
         (lambda ex: ex.selected("a > 1"), "needs a Selection"),
         (lambda ex: gw.where("a > 1") and gw.where("b > 1"), "with &"),
         (lambda ex: gw.where("a > 1") & "b > 1", "only with another"),

@@ -115,6 +115,35 @@ def test_a_slice_of_one_class_comes_back_with_that_class(client, workspace):
     assert names["reading"].sentence == shown["text"]["reading"]
 
 
+@pytest.fixture
+def vans(client):
+    """Sections on a slice of Vehicle's vans, and Explore after a visit to it."""
+    sections = edited(client, opened(client, "vehicle"), ("group", "van"), ("x", 2), ("at", 40, 4), tab="sections")
+    return sections, edited(client, sections, ("visit",))
+
+
+def test_a_visit_to_a_slice_leaves_sections_and_data_as_they_were(client, vans):
+    drafted = edited(client, vans[0], ("expression", "Comp > 90"), ("add-step",), tab="data")
+    back = edited(client, edited(client, drafted, ("visit",), tab="sections"), tab="sections")
+    assert back["page"]["view"]["source"]["within"]["name"] == "van"
+    assert (back["page"]["sections"], back["page"]["data"]) == (vans[0]["page"]["sections"], drafted["page"]["data"])
+    assert back["pictures"] == vans[0]["pictures"]
+
+
+def test_the_size_slider_nudges_a_slice(client, vans):
+    shown = in_explore(client, vans[1])
+    nudged = in_explore(client, shown, ("size", shown["controls"]["size 0"] - 1))
+    assert np.divide(nudged["view"]["width"], shown["view"]["width"]) == pytest.approx(1, abs=0.02)
+
+
+def test_compare_keeps_to_the_class_on_both_sides_and_in_the_log(client, vans):
+    copy = uploaded(client, gw.sample("vehicle"))
+    assert "place shows no clear difference" in compared(client, vans[1], f"data:{copy}")
+    posted(client, "/api/log", vans[0]["page"])
+    among_all = edited(client, vans[0], ("against", f"data:{copy}"), tab="compare")
+    assert "made where Class is van" in str(among_all["panels"]["compare-log"])
+
+
 def test_back_to_the_window_remembers_the_ignored_columns(client):
     ignoring = edited(client, opened(client), ("ignore", True, 2))
     assert edited(client, ignoring, ("everything",), ("everything",))["view"] == ignoring["view"]

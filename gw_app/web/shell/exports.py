@@ -143,8 +143,11 @@ def _rows(workspace: Workspace, view: View, which: str) -> pd.DataFrame:
 
 def _write_log(workspace: Workspace, entries: list[Entry], form: str, target: IO[bytes]) -> None:
     def selection(entry: Entry) -> str | None:
-        finding = finding_on_show(workspace, View.model_validate(entry.view)) if entry.view else None
-        return None if finding is None or finding.members is None else finding.members.to_json()
+        view = View.model_validate(entry.view) if entry.view else None
+        finding = None if view is None else finding_on_show(workspace, view)
+        if view is None or finding is None or finding.members is None:
+            return None
+        return (finding.members if view.source.within is None else view.source.within & finding.members).to_json()
 
     if form == "json":
         whole = [asdict(entry) | {"note": entry.note, "selection": selection(entry)} for entry in entries]

@@ -94,6 +94,8 @@ def _logged(workspace: Workspace, view: View) -> dict[str, Any]:
     if (finding := finding_on_show(workspace, view)) is not None:
         kind, at = finding.kind, finding.feature.location
         summary = finding.summary if finding.confirmed else f"{finding.summary} Tentative."
+    if view.source.within is not None:
+        summary += f" Among the rows where {view.source.within}."
     location = dict(zip(reading.columns, at.tolist(), strict=True))
     before = workspace.log.count(view.source.dataset)
     entry = workspace.log.entry(workspace.log.add(view.source.dataset, kind, summary, location, view.model_dump()))

@@ -169,6 +169,10 @@ def _log(on: Context, sides: Sides) -> list[Element]:
         try:
             if view.source.recipe != source.recipe or tuple(entry.location) != sides[0][1].rows.names:
                 raise InputError("made with other columns")
+            if view.source.within != source.within:
+                raise InputError(
+                    f"made {'among all rows' if view.source.within is None else f'where {view.source.within}'}"
+                )
             found = _compared(on, view, sides)
             lines.append((f"{glyph(entry.kind)} {entry.name}", *map(str, (*found.masses, found.difference))))
         except InputError as error:

@@ -36,6 +36,7 @@ def frame(on: Context) -> Frame:
         entry
         for entry in workspace.log.entries(view.source.dataset, MOST_MARKED)
         if all(entry.view["source"].get(part) == table[part] for part in ("sheet", "recipe"))
+        and (table["within"] is None or entry.view["source"].get("within") in (None, table["within"]))
     ]
     spots, strays = check.spots if isinstance(check, FineStructure) else (), None
     if view.color == STRAYS:

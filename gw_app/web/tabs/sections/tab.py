@@ -15,7 +15,7 @@ from gw_app.explorer import Explorer
 from gw_app.lab.workspace import Workspace
 from gw_app.sections.classes import MOST_IN_DENSITY
 from gw_app.sections.density import Density
-from gw_app.selections.selection import group
+from gw_app.selections.selection import Group, group
 from gw_app.state.edits import Edits
 from gw_app.state.page import SectionsState
 from gw_app.state.source import Source
@@ -79,6 +79,7 @@ class _Scene:
     state: SectionsState  # with every choice made valid
     density: Density
     at: Floats
+    one_class: bool  # the page is cut down to the class on show, so no other is offered
 
     def density_of(self, group: str | None) -> Density:
         return _density(self.workspace, self.source, self.state, group)
@@ -113,6 +114,11 @@ def _density(workspace: Workspace, source: Source, state: SectionsState, group: 
 
 def _scene(on: Context) -> _Scene:
     workspace, source, explorer, state = on.workspace, on.source, on.explorer, on.page.sections
+    within, whole, one_class = source.within, source.but(within=None), False
+    if isinstance(within, Group) and within.name in workspace.explorer(whole).drawable_groups(within.label):
+        # A class is drawn as it is among all rows, so that a visit to a slice leaves the pictures as they were.
+        source, explorer, one_class = whole, workspace.explorer(whole), True
+        state = state.but(label=within.label, group=within.name, mode="pair" if state.mode == "classes" else state.mode)
     label = state.label if state.label == "" or state.label in explorer.labels else explorer.default_label
     groups = explorer.drawable_groups(label) if label else []
     state = state.but(
@@ -129,7 +135,7 @@ def _scene(on: Context) -> _Scene:
             for k, reach in enumerate(density.reach)
         ]
     )
-    return _Scene(workspace, source, explorer, state, density, at)
+    return _Scene(workspace, source, explorer, state, density, at, one_class)
 
 
 def frame(on: Context) -> Frame:
@@ -149,7 +155,7 @@ def frame(on: Context) -> Frame:
     modes = [
         action(title, title, "mode", value=mode, aria_pressed=str(mode == state.mode).lower())
         for mode, title in MODES.items()
-        if mode != "classes" or state.label
+        if mode != "classes" or (state.label and not scene.one_class)
     ]
     return Frame(
         panels={
@@ -172,10 +178,10 @@ def frame(on: Context) -> Frame:
 def _controls(scene: _Scene) -> list[Element]:
     state, density, explorer = scene.state, scene.density, scene.explorer
     parts = [element("h2", "Rows")]
-    if explorer.labels:
+    if explorer.labels and not scene.one_class:
         labels = [("", "none: one class"), *((name, name) for name in explorer.labels)]
         parts.append(labelled("label", "The column that holds each row's class", menu("label", 0, "label", labels)))
-    if state.label:
+    if state.label and not scene.one_class:
         groups, ways = (
             explorer.drawable_groups(state.label),
             [("own", "this class's own"), ("shared", "shared by all classes")],
@@ -329,7 +335,7 @@ def on_show(on: Context) -> View:
     if on.page.sections.label is None:
         return on.view
     scene = _scene(on)
-    state, density, source = scene.state, scene.density, on.source
+    state, density, source = scene.state, scene.density, scene.source
     if state.label and state.group:
         source = source.inside(group(state.label, state.group))
     explorer, basis, at, pair = on.workspace.explorer(source), density.basis, scene.at.copy(), [state.x, state.y]
