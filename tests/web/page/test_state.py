@@ -39,7 +39,7 @@ def test_a_cancelled_survey_of_another_table_shows_and_exports_nothing_of_the_fi
     app.open_sample("GvHD patient").press("Survey").press("peak 2").open_sample("Vowels")
     never_ending(app, lambda asked: asked["tab"] == "survey")
     app.page.locator("nav [data-tab=survey]").click()
-    assert cancel(app).text(".screen.shown") == "Stopped.\nTry again"
+    assert cancel(app).text(".screen.shown") == "Stopped.\nTry again\nReset this tab"
     path = app.export("Picked rows as CSV", tmp_path)
     assert (path.name, "V2" in pd.read_csv(path)) == ("Vowels picked.csv", True)
     app.page.unroute("**/api/frame")

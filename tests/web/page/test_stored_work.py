@@ -173,7 +173,7 @@ def test_a_long_log_is_shown_a_page_at_a_time(chromium, tmp_path):
 def test_opening_another_table_cancels_the_search_of_the_last(ann):
     ann.open_sample("Hipparcos").page.get_by_role("button", name="Holes", exact=True).click()
     ann.page.locator("#progress.shown").wait_for()
-    ann.page.locator("nav [data-tab=start]").click()
     with ann.page.expect_request("**/api/cancel"):
+        ann.page.locator("nav [data-tab=start]").click()
         ann.page.locator("[data-edit=open]", has_text="Vowels").click()
     assert not ann.rest().page.locator("#toast").is_visible()
