@@ -13,6 +13,7 @@ lazy from gw_app.files.opening import open_table
 lazy from gw_app.files.readers import read_table
 lazy from gw_app.files.samples import sample
 lazy from gw_app.notebook import show
+lazy from gw_app.populations import Populations
 lazy from gw_app.selections.selection import Selection, group, polygon, where
 lazy from gw_app.tables.lags import lagged
 lazy from gw_app.tables.recipe import Recipe, prepare
@@ -21,6 +22,7 @@ __all__ = [
     "Explorer",
     "Feature",
     "InputError",
+    "Populations",
     "Reading",
     "Recipe",
     "Selection",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property, lru_cache, partial
+from numbers import Real
 from operator import methodcaller
 from typing import Any
 
@@ -12,7 +13,7 @@ from numpy.typing import ArrayLike
 from gw_app.common import needs
 from gw_app.common.arrays import Ints
 from gw_app.common.errors import InputError
-from gw_app.common.progress import Progress, silent
+from gw_app.common.progress import Progress, part_of, silent
 from gw_app.common.threads import one_blas_thread
 from gw_app.common.wording import listed
 from gw_app.comparison.windows import Comparison, Share
@@ -34,6 +35,7 @@ from gw_app.holes.find import describe_search, find_holes
 from gw_app.mixture.members import Membership
 from gw_app.mixture.strays import strangeness, strangest, stray_count
 from gw_app.mixture.study import Study
+from gw_app.populations import Populations, study_of
 from gw_app.sections.classes import FEWEST_IN_CLASS, density_of
 from gw_app.sections.components import Components, find_components
 from gw_app.sections.density import Density
@@ -41,17 +43,19 @@ from gw_app.sections.revealing import RevealingSlice, revealing_slices
 from gw_app.selections.packed import PackedMembership
 from gw_app.selections.selection import Group, InWindow, Members, Selection
 from gw_app.selections.selection import group as _group
-from gw_app.survey.candidates import hunted_rows
 from gw_app.survey.clustering import check_groups
-from gw_app.survey.listing import survey
+from gw_app.survey.partition import Partition
+from gw_app.survey.search import hunted_rows, search
 from gw_app.tables.extract import scored_rows
-from gw_app.tables.in_use import BlocksInUse, Score
+from gw_app.tables.in_use import Score
 from gw_app.tables.labels import Groups
 from gw_app.tables.loaded import LoadedTable, load
 
 FRAME_WORK = 10**8  # rows × columns × (columns + 25) that take about 3 ms of a frame, on two cores
 FEWEST_THINNED = 5000
 MOST_STRAYS = 100_000
+
+type _State = tuple[LoadedTable, int, dict[tuple[int, bool], Populations]]
 
 
 class Explorer:
@@ -106,13 +110,13 @@ class Explorer:
         if not isinstance(table, LoadedTable):
             wanted, roles = _as_list(columns), [name for name in (label, id) if name is not None]
             table = load(as_table(table, lambda names: [*wanted, *roles] if wanted else names), wanted, label, id)
-        self.__setstate__((table, seed, None))
+        self.__setstate__((table, seed, {}))
 
-    def __getstate__(self) -> tuple[LoadedTable, int, list[Feature] | None]:
-        return self._data, self.seed, self._surveyed
+    def __getstate__(self) -> _State:
+        return self._data, self.seed, self._populations
 
-    def __setstate__(self, state: tuple[LoadedTable, int, list[Feature] | None]) -> None:
-        data, self.seed, self._surveyed = state
+    def __setstate__(self, state: _State) -> None:
+        data, self.seed, self._populations = state
         self._data, self._components = data, dict[Hashable, Components]()
         self.table, self.columns, self.label, self.id, self.notes = (
             data.table,
@@ -325,6 +329,40 @@ class Explorer:
         return trace(self._study, self._own(window), progress)
 
     @one_blas_thread()
+    def populations(self, detail: int = 0, confirmed: bool = False, progress: Progress = silent) -> Populations:
+        """The groups that the rows fall into, found with no help. All calls share one search.
+
+        Parameters
+        ----------
+        detail : int
+            From -3, coarse, to 3, fine. Finer populations lie inside coarser ones.
+        confirmed : bool
+            Join whatever unseen rows did not part.
+        progress : callable, optional
+            Called with the share done and a few words. It cancels by raising.
+
+        Returns
+        -------
+        Populations
+
+        Examples
+        --------
+        >>> import numpy as np, gw_app as gw
+        >>> rows = np.random.default_rng(0).normal(size=(500, 2)) + np.repeat([[0, 0], [9, 0]], [300, 200], axis=0)
+        >>> gw.Explorer(rows).populations().labels().value_counts().to_dict()
+        {'x1−': 300, 'x1+': 200}
+        """
+        if not isinstance(detail, Real) or detail not in range(-3, 4):
+            raise InputError(f"The detail is a whole number from -3 to 3, not {detail!r}.")
+        if (key := (int(detail), bool(confirmed))) not in self._populations:
+            needs.SURVEY.state(hunted_rows(self.rows.n, self.rows.p), self.rows.p, needs.LABELS.of(self.rows.n, 0))
+            known = [*self._populations.values()]
+            found = known[0].search if known else search(self._study, part_of(progress, 0, 0.8))
+            progress(0.8, "Labelling every row")
+            partition = None if found is None else Partition.of(found, self.rows, *key)
+            self._populations[key] = Populations(self._data, self.seed, partition)
+        return self._populations[key]
+
     def survey(self, progress: Progress = silent) -> list[Feature]:
         """What is in the table, found with no help.
 
@@ -336,7 +374,7 @@ class Explorer:
         Returns
         -------
         list of Feature
-            Peaks, bars and sheets, most notable first, then the saddles between the peaks.
+            The `populations` as peaks, bars and sheets, largest first, then the saddles between the peaks.
 
         Examples
         --------
@@ -345,10 +383,7 @@ class Explorer:
         >>> [feature.kind for feature in ex.survey()]
         ['peak']
         """
-        if self._surveyed is None:
-            needs.SURVEY.state(hunted_rows(self.rows.n, self.rows.p), self.rows.p)
-            self._surveyed = survey(self._study, progress)
-        return list(self._surveyed)
+        return self.populations(progress=part_of(progress, 0, 0.7)).features(part_of(progress, 0.7, 1))
 
     def describe(self) -> str:
         """The survey as a short paragraph.
@@ -946,8 +981,7 @@ class Explorer:
 
     @cached_property
     def _study(self) -> Study:
-        whole = self._data.whole
-        return Study(self.rows, self.seed, whole.rest if isinstance(whole, BlocksInUse) else None)
+        return study_of(self._data, self.seed)
 
     def _series(self, score: Score, name: str, lazy: bool) -> Any:
         return self._data.whole.series(methodcaller("scores", score), name, self.id, lazy)

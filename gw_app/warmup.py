@@ -7,6 +7,7 @@ from gw_app.estimator.plane import Plane, view_plane
 from gw_app.estimator.tiles import tiled
 from gw_app.estimator.window import Window
 from gw_app.explorer import Explorer
+from gw_app.survey.graph import TREE_COLUMNS, nearest_neighbors
 
 
 def compile_frame_kernels() -> Explorer:
@@ -22,6 +23,7 @@ def compile_kernels() -> None:
     explorer.weights(explorer.window_at(window.center, 50))
     Boxes(tiled(np.zeros((6, 1))), 1).reach(window.center, window.root, window.center, np.ones(3))
     explorer.survey()
+    nearest_neighbors(np.eye(TREE_COLUMNS + 1), 1)
     explorer.find_holes()
     explorer.density().slice(0, 1)
 

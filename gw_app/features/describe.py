@@ -27,11 +27,11 @@ def whereabouts(rows: Rows, location: Floats) -> str:
 
 
 def describe_peak(study: Study, peak: Feature, noun: str = "A peak") -> Feature:
-    """The peak with its mass, its summary and any pile-up. Rows stacked at a limit are no confirmed peak."""
+    """The peak with its mass, its summary and any pile-up. A top of rows stacked at a limit confirms nothing."""
     rows = study.rows
     if peak.membership is None:
         return replace(peak, summary=f"{noun}, {whereabouts(rows, peak.location)}.")
-    mass = min(1.0, peak.membership.components.mass)
+    mass = peak.mass or min(1.0, peak.membership.components.mass)
     piles = [(j, limit) for j, column in enumerate(rows.columns) for limit in column.piles]
     shares = {}
     if piles:
@@ -107,5 +107,7 @@ def feature_listing(rows: Rows, features: Sequence[Feature]) -> str:
         )
         for line in lines
     ]
-    text = "\n".join([*table, "", *(f"{name}: {feature.summary}" for feature, name in names.items())])
+    text = "\n".join(
+        [*table, "", *(f"{name}{f' ({f.name})' if f.name else ''}: {f.summary}" for f, name in names.items())]
+    )
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f]", "?", text)  # a column's name must not steer the terminal

@@ -63,6 +63,7 @@ class Feature:
     window: Window  # one that shows it
     confirmed: bool  # it held on rows that the search never saw
     summary: str  # in plain words
+    name: str = ""  # of a population, from what sets it apart
     parent: Feature | None = None
     mass: float | None = None  # share of all rows, background excluded
     dimension: int = 0  # directions in which it runs on; for a hole, those in which it is enclosed

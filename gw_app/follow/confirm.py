@@ -9,7 +9,7 @@ from gw_app.estimator.rows import Rows
 from gw_app.estimator.sums import SAMPLE_SIZE, weighted_sums
 from gw_app.estimator.window import Window
 
-PEAK_Z, DIP_Z = 3.3, 3.0
+PEAK_Z = 3.3
 LEAST_NARROWING = np.log(1.1)
 PEAK_WIDTHS = np.sqrt([1, 2, 4, 8])  # in the peak's own standard deviations
 FEWEST_ROWS = 8
@@ -38,18 +38,6 @@ def holds_peak(unseen: Rows, window: Window) -> bool:
                 offset = width * np.linalg.solve(curvature, wider.root @ sums.shift)
                 return bool(np.linalg.norm(offset) < 1 + 2 * np.sqrt(len(theta) / sums.n_eff))
     return False
-
-
-def holds_dip(unseen: Rows, top: Window, low_point: Floats) -> bool:
-    """Whether a window holds clearly less at `low_point` than at its own center."""
-    there = top.moved(low_point)
-    step = top.root @ (low_point - top.center)
-    along = step / max(float(np.linalg.norm(step)), 1e-12)
-    # Narrow along the way, so as not to blur the dip; wide across it, so as to hold rows.
-    root = top.root / 2 + np.outer(along, along @ top.root) * (max(1.0, 3 / max(float(np.linalg.norm(step)), 1)) - 0.5)
-    high, low = (weighted_sums(unseen, Window.from_root(window.center, root)) for window in (top, there))
-    totals = np.exp([high.log_weight_sum, low.log_weight_sum])
-    return bool(totals[0] - totals[1] > DIP_Z * np.sqrt(totals**2 @ [1 / high.n_eff, 1 / low.n_eff]))
 
 
 def holds_band(unseen: Rows, window: Window, nodes: Floats, dimension: int) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gw_app.common.arrays import Flags, Floats, Ints
+from gw_app.common.arrays import Floats, Ints
 from gw_app.common.progress import Progress
 from gw_app.estimator.fit import LocalFit
 from gw_app.estimator.naming import edge_distance
@@ -65,12 +65,6 @@ class Crest:
     def nearest_nodes(self, points: Floats) -> Ints:
         offsets = (points[:, None] - self.path) @ self.window.root.T
         return np.square(offsets).sum(-1).argmin(1)
-
-    def neighbors(self) -> Flags:
-        """Which nodes lie next to which."""
-        places = self.path @ self.window.root.T
-        step = BAR_STEP if self.dimension == 1 else SHEET_STEP
-        return np.linalg.norm(places[:, None] - places, axis=-1) < 1.7 * step
 
     @property
     def cell(self) -> float:

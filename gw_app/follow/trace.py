@@ -37,7 +37,9 @@ def trace(study: Study, window: Window, progress: Progress) -> Feature:
     twin = follow(searched, window, k, part_of(progress, 0.5, 0.9))
     confirmed = twin is not None and holds_band(unseen, window, twin.interior, k)
     progress(0.9, "Counting its rows")
-    return band_feature(study.rows, crest, confirmed, _members(study, rows, crest))
+    membership = _members(study, rows, crest)
+    mass = None if membership is None else min(1.0, membership.components.mass)
+    return band_feature(study.rows, crest, confirmed, membership, mass)
 
 
 def on_crest(study: Study, crest: Crest, components: Components) -> Flags:
@@ -91,7 +93,9 @@ def _members(study: Study, rows: Rows, crest: Crest) -> Membership | None:
     return fit_members(space, study.prior, rows, rest, start)
 
 
-def band_feature(rows: Rows, crest: Crest, confirmed: bool, membership: Membership | None) -> Feature:
+def band_feature(
+    rows: Rows, crest: Crest, confirmed: bool, membership: Membership | None, mass: float | None
+) -> Feature:
     path, k = crest.path, crest.dimension
     places = rows.standardize(path)
     # One window width along the crest, in standard deviations: a length, an area or a volume.
@@ -100,7 +104,6 @@ def band_feature(rows: Rows, crest: Crest, confirmed: bool, membership: Membersh
     sections = np.array([node.cross_section for node in crest.nodes]) / np.outer(rows.scale, rows.scale)
     normal = np.eye(rows.p) - np.linalg.pinv(tangents) @ tangents
     thickness = np.sqrt(np.abs(np.linalg.eigvalsh(normal @ sections @ normal)[:, -1]))
-    mass = None if membership is None else min(1.0, membership.components.mass)
     extent: Floats
     if k == 1:
         extent = np.array(

@@ -9,29 +9,26 @@ from gw_app.estimator.rows import Rows
 from gw_app.mixture.model import Components, Mixture, Patch, Prior
 from gw_app.mixture.space import Space, Standardizer
 
-Vote = tuple[Mixture, tuple[int, ...]]
+LIKELY = 0.5  # a row is a member above this probability
 
 
 @dataclass(frozen=True, eq=False)
 class Membership:
-    """The summed shares of some of a mixture's components, averaged over the searches that found the feature."""
+    """The summed shares of some of a mixture's components."""
 
     standardizer: Standardizer
-    votes: tuple[Vote, ...]
+    mixture: Mixture
+    own: tuple[int, ...]
 
     def of(self, rows: Floats) -> Floats:
-        points = self.standardizer.points(rows)
-        return np.mean(
-            [mixture.shares(points)[list(components)].sum(0) for mixture, components in self.votes], axis=0
-        ).clip(0, 1)
+        return self.mixture.shares(self.standardizer.points(rows))[list(self.own)].sum(0).clip(0, 1)
 
     def of_all(self, rows: Rows) -> Floats:
         return rows.each(self.of)
 
     @property
     def components(self) -> Components:
-        mixture, which = self.votes[0]
-        return mixture.components[list(which)]
+        return self.mixture.components[list(self.own)]
 
 
 def fit_members(space: Space, prior: Prior, rows: Rows, rest: Mixture, start: Components) -> Membership | None:
@@ -43,6 +40,5 @@ def fit_members(space: Space, prior: Prior, rows: Rows, rest: Mixture, start: Co
         start = Patch(points[near], log_rest[near], rows.n, prior).fit(start, 40, 0.1)[0]
     if not near.any() or not len(start):
         return None
-    return Membership(
-        space.standardizer, ((rest.plus(start), tuple(range(len(rest.components), len(rest.components) + len(start)))),)
-    )
+    first = len(rest.components)
+    return Membership(space.standardizer, rest.plus(start), tuple(range(first, first + len(start))))

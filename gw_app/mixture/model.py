@@ -150,23 +150,6 @@ class Mixture:
             self.components.reweighted(max(1 - components.mass, em.LEAST_REST)) + components, self.log_flat
         )
 
-    def summit(self, start: Floats) -> Floats:
-        """The top that a point climbs to."""
-        components, precisions = self.components, np.linalg.inv(self.components.shapes)
-        for _ in range(40):
-            offsets = components.centers - start
-            pulls = np.einsum("kij,kj->ki", precisions, offsets)
-            holds = (
-                self.shares(start[None])[:-1, 0]
-                * (components.tails + len(start))
-                / (components.tails + (pulls * offsets).sum(1))
-            )
-            step = np.linalg.solve(np.tensordot(holds, precisions, 1), holds @ pulls)
-            start = start + step
-            if step @ (holds @ pulls) < 1e-5:
-                break
-        return start
-
 
 class Patch:
     """Some rows with a fixed density over them, on which a few components can be tried cheaply."""

@@ -14,8 +14,6 @@ MOST_STARTING_COMPONENTS, MOST_COMPONENTS = 10, 40
 PATIENCE = 3  # starts with more components are given up after this many bring nothing
 START_ROWS = 3000
 ROUNDS = 3
-MOST_BEND = 2.0
-LIFT_STEPS = 2
 
 
 def sample_size(p: int) -> int:
@@ -43,38 +41,6 @@ def find_mixture(points: Floats, prior: Prior, rng: Generator, progress: Progres
         progress(0.8, "Looking for small groups among all rows")
         mixture = Crowds(points, prior).added_to(mixture)
     return mixture
-
-
-def find_broad_mixture(points: Floats, prior: Prior, rng: Generator, progress: Progress, dimensions: int) -> Mixture:
-    """Groups found in the leading principal components, then fitted in all columns.
-
-    In many columns a component costs so much that plain groups go unfound.
-    """
-    sample = points[: sample_size(points.shape[1])]
-    evened = _less_skewed(sample)
-    axes = Prior.of(evened, prior.floor).axes[:dimensions]
-    scores = evened @ axes.T
-    found = find_mixture(scores, Prior(axes**2 @ prior.floor, np.eye(dimensions)), rng, progress)
-    owners = found.shares(scores).argmax(0)
-    search = _Search(sample, prior, rng)
-    components = Components.around([sample[owners == k] for k in np.unique(owners)], 1.01 * len(sample), prior)
-    return Mixture(search.whole.fit(components, LIFT_STEPS)[0], search.log_flat)
-
-
-def _less_skewed(points: Floats) -> Floats:
-    """Each column on the log scale that evens out its two sides, so that long tails do not pick the components.
-
-    This only proposes groups, since a transform can invent them. They are fitted and tested on the real values.
-    """
-    low, middle, high = np.quantile(points, [0.05, 0.5, 0.95], axis=0)
-    below, above = np.maximum(middle - low, 1e-9), np.maximum(high - middle, 1e-9)
-    bend = np.clip((above - below) / (above * below), -MOST_BEND, MOST_BEND)
-    bend = np.where(np.abs(bend) < 1e-6, 1e-6, bend)
-    stretched = bend * (points - middle)
-    evened = (
-        np.where(stretched > -0.8, np.log1p(np.maximum(stretched, -0.8)), np.log(0.2) + 5 * (stretched + 0.8)) / bend
-    )
-    return (evened - evened.mean(0)) / np.maximum(evened.std(0), 1e-9)
 
 
 class _Search:

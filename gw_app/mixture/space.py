@@ -11,7 +11,7 @@ from gw_app.estimator.window import Window
 
 FARTHEST = 1e4  # standard deviations; wilder values would only cost digits
 LEAST_VARIANCE = 1e-12  # a component may be as flat as the digits in a file allow
-WIDEST_SPREAD = 0.5  # of a pile-up, in standard deviations
+WIDEST_SPREAD = 1.0  # of a pile-up, in standard deviations
 
 
 @dataclass(frozen=True)

@@ -20,13 +20,9 @@ _BLENDS = expit(np.sinh(np.linspace(-3.7, 3.7, 41)))[
 @dataclass(frozen=True, eq=False)
 class Group:
     components: tuple[int, ...]
-    mass: float
-    top_component: int
     log_top: float
     sides: tuple[Group, ...] = ()  # the two groups that it joins
     log_pass: float = np.inf  # the density where they join
-    pass_point: Floats | None = None
-    link: tuple[int, ...] = ()  # the two components between which the pass lies
 
     def walk(self) -> Iterator[Group]:
         yield self
@@ -39,7 +35,7 @@ def join_components(mixture: Mixture) -> Group:
     at_centers = mixture.log_parts(components.centers)
     at_centers[:-1][components.log_sizes[:, None] - components.log_sizes < TIGHT] = -np.inf
     tops = np.logaddexp.reduce(at_centers)
-    groups = [Group((k,), float(components.weights[k]), k, float(tops[k])) for k in range(len(components))]
+    groups = [Group((k,), float(tops[k])) for k in range(len(components))]
     pairs = list(combinations(range(len(components)), 2))
     if not pairs:
         return groups[0]
@@ -49,17 +45,8 @@ def join_components(mixture: Mixture) -> Group:
     for n in np.argsort(-passes):
         first, second = (groups[k] for k in pairs[n])
         if first is not second:
-            higher = max(first, second, key=lambda group: group.log_top)
-            joined = Group(
-                first.components + second.components,
-                first.mass + second.mass,
-                higher.top_component,
-                higher.log_top,
-                (first, second),
-                float(passes[n]),
-                lines[n, heights[n].argmin()],
-                pairs[n],
-            )
+            log_top = max(first.log_top, second.log_top)
+            joined = Group(first.components + second.components, log_top, (first, second), float(passes[n]))
             for k in joined.components:
                 groups[k] = joined
     return groups[0]

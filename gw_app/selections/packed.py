@@ -25,9 +25,12 @@ def _unpacked(text: str) -> Floats:
     return values
 
 
-class _Vote(Frozen):
-    """One search's mixture, and those of its components that make up the feature."""
-
+class PackedMembership(Frozen):
+    columns: tuple[str, ...]
+    median: tuple[float, ...]
+    scale: tuple[float, ...]
+    free: tuple[bool, ...]
+    piles: tuple[tuple[int, float, float], ...]
     weights: str
     centers: str
     shapes: str
@@ -35,45 +38,26 @@ class _Vote(Frozen):
     log_flat: float
     own: tuple[int, ...]
 
-    def unpacked(self, p: int) -> tuple[Mixture, tuple[int, ...]]:
-        k = len(weights := _unpacked(self.weights))
-        centers, shapes, tails = _unpacked(self.centers), _unpacked(self.shapes), _unpacked(self.tails)
-        if not all(0 <= own < k for own in self.own):
-            raise ValueError("there is no such component")
-        components = Components(weights, centers.reshape(k, p), shapes.reshape(k, p, p), tails.reshape(k))
-        return Mixture(components, self.log_flat), self.own
-
-
-class PackedMembership(Frozen):
-    columns: tuple[str, ...]
-    median: tuple[float, ...]
-    scale: tuple[float, ...]
-    free: tuple[bool, ...]
-    piles: tuple[tuple[int, float, float], ...]
-    votes: tuple[_Vote, ...]
-
     @classmethod
     def of(cls, membership: Membership) -> Self:
-        votes = [
-            _Vote(
-                **{
-                    name: _packed(getattr(mixture.components, name))
-                    for name in ("weights", "centers", "shapes", "tails")
-                },
-                log_flat=mixture.log_flat,
-                own=tuple(map(int, own)),
-            )
-            for mixture, own in membership.votes
-        ]
-        to = membership.standardizer
+        to, mixture = membership.standardizer, membership.mixture
         arrays = {name: getattr(to, name).tolist() for name in ("median", "scale", "free")}
-        return cls(columns=to.names, piles=to.piles, votes=tuple(votes), **arrays)
+        arrays |= {
+            name: _packed(getattr(mixture.components, name)) for name in ("weights", "centers", "shapes", "tails")
+        }
+        own = tuple(map(int, membership.own))
+        return cls(columns=to.names, piles=to.piles, log_flat=mixture.log_flat, own=own, **arrays)
 
     def unpacked(self) -> Membership:
         """Raises ValueError unless the parts fit together: the kernels check no bounds."""
-        p = sum(self.free)
+        weights, centers, shapes, tails = map(_unpacked, (self.weights, self.centers, self.shapes, self.tails))
+        k, p = len(weights), sum(self.free)
         lengths = {len(self.columns), len(self.median), len(self.scale), len(self.free)}
-        if len(lengths) > 1 or not (p and self.votes) or not all(0 <= k < p for k, _, _ in self.piles):
+        in_range = all(0 <= j < p for j, _, _ in self.piles) and all(0 <= own < k for own in self.own)
+        if len(lengths) > 1 or not (p and k and in_range):
             raise ValueError("the parts of a feature do not fit together")
-        arrays = np.array(self.median), np.array(self.scale), np.array(self.free)
-        return Membership(Standardizer(self.columns, *arrays, self.piles), tuple(v.unpacked(p) for v in self.votes))
+        components = Components(weights, centers.reshape(k, p), shapes.reshape(k, p, p), tails.reshape(k))
+        standardizer = Standardizer(
+            self.columns, np.array(self.median), np.array(self.scale), np.array(self.free), self.piles
+        )
+        return Membership(standardizer, Mixture(components, self.log_flat), self.own)

@@ -15,7 +15,7 @@ from gw_app.common.threads import in_runs
 from gw_app.common.wording import listed
 from gw_app.estimator.rows import RUN_ROWS
 from gw_app.estimator.window import Window
-from gw_app.mixture.members import Membership
+from gw_app.mixture.members import LIKELY, Membership
 from gw_app.selections.packed import PackedMembership
 from gw_app.tables.columns import column_name, complete_rows, find_column, numbers_in
 from gw_app.tables.expressions import as_condition, evaluate, parsed
@@ -23,7 +23,6 @@ from gw_app.tables.labels import group_name, in_group
 
 FORMAT = 1
 LEAST_WEIGHT = 0.05  # of the heaviest row's, for a row to count as inside a window
-LIKELY = 0.5  # a row is a member of a feature above this probability
 
 
 class Selection(Frozen):
@@ -120,9 +119,12 @@ class Selection(Frozen):
         return f"<Selection: {self}>"
 
 
-def _of_complete_rows(table: pd.DataFrame, columns: Sequence[str], test: Callable[[Floats], Flags]) -> Flags:
+def of_complete_rows(
+    table: pd.DataFrame, columns: Sequence[Hashable], test: Callable[[Floats], Any], otherwise: int = False
+) -> Any:
+    """What `test` says of each row, and `otherwise` of a row that lacks a value."""
     values, positions, _ = complete_rows(table, columns)
-    held = np.zeros(len(table), bool)
+    held = np.full(len(table), otherwise)
 
     def fill(run: slice) -> None:
         held[run if positions is None else positions[run]] = test(np.array([column[run] for column in values]).T)
@@ -200,7 +202,7 @@ class InWindow(Selection):
 
     def _holds(self, table: pd.DataFrame) -> Flags:
         window = self.window
-        return _of_complete_rows(table, self.columns, lambda points: window.squared_distance(points) < self.reach**2)
+        return of_complete_rows(table, self.columns, lambda points: window.squared_distance(points) < self.reach**2)
 
     def __str__(self) -> str:
         return f"a window on {listed(self.columns)}"
@@ -223,7 +225,7 @@ class Members(Selection):
         return self.model.unpacked()
 
     def _holds(self, table: pd.DataFrame) -> Flags:
-        return _of_complete_rows(table, self.model.columns, lambda points: self.membership.of(points) > LIKELY)
+        return of_complete_rows(table, self.model.columns, lambda points: self.membership.of(points) > LIKELY)
 
     def __str__(self) -> str:
         return f"the members of a {self.of}"

@@ -1,4 +1,4 @@
-"""Checks someone else's groups against the shape of the data."""
+"""Checks someone else's groups by the survey's own tests."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,15 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from gw_app.common.arrays import Floats, Ints
-from gw_app.common.progress import Progress, part_of
-from gw_app.common.wording import counted
+from gw_app.common.progress import Progress, part_of, silent
+from gw_app.common.wording import counted, figure
 from gw_app.mixture.study import Study
-from gw_app.survey.listing import survey
+from gw_app.survey.boundary import Line
+from gw_app.survey.confirm import combined, dip_z
+from gw_app.survey.describe import SHALLOW, describe
+from gw_app.survey.partition import DESCRIBED_ROWS, Partition
+from gw_app.survey.search import search, untied
+from gw_app.survey.settings import Settings
 
 FEWEST_ROWS = 20
-MOST_ROWS = 20_000  # per group
-DIP_Z = 2.5
-LEVEL = 0.7  # two groups are one body if the density between them stays above this share of the lower one's
+NEIGHBORS = 6  # of a group, by the distance between their means
 
 
 @dataclass(frozen=True)
@@ -23,82 +26,72 @@ class GroupVerdict:
     verdict: str  # "one peak", "several peaks", "bar", "sheet", "no peak", "part of its neighbor" or "too few rows"
     neighbor: str  # the group that it is hardest to tell from
     mixed: float  # the share of the two groups' rows on the wrong side of the best plane between them
+    z: float  # of the dip between the two, on rows that had no part in placing the windows
     summary: str
 
 
 def check_groups(study: Study, codes: Ints, names: Sequence[str], progress: Progress) -> list[GroupVerdict]:
-    rng = study.rng(8)
+    rng, sizes = study.rng(8), np.bincount(codes, minlength=len(names))
     members = [rng.permutation(np.flatnonzero(codes == k)) for k in range(len(names))]
-    points = [study.space.points(study.rows.take(own[:MOST_ROWS])) for own in members]
     usable = [k for k, own in enumerate(members) if len(own) >= FEWEST_ROWS]
-    verdicts = []
-    for k, own in enumerate(members):
+    drawn = [members[k][:DESCRIBED_ROWS] for k in usable]
+    values = untied(study.space.points(study.rows.take(np.concatenate([codes[:0], *drawn])), rng), rng)
+    points = dict(zip(usable, np.split(values, np.cumsum([len(own) for own in drawn], dtype=int)), strict=False))
+
+    def separation(k: int, j: int) -> tuple[float, float, float, str]:
+        share = min(1, DESCRIBED_ROWS / max(sizes[[k, j]]))  # both are thinned alike, or the profile would tilt
+        return (*_separation(*(points[n][: max(FEWEST_ROWS, int(share * sizes[n]))] for n in (k, j))), names[j])
+
+    def verdict_of(k: int) -> GroupVerdict:
+        rows = len(members[k])
         if k not in usable:
-            verdicts.append(
-                GroupVerdict(len(own), "too few rows", "", np.nan, f"Too few rows to tell: {FEWEST_ROWS} are needed.")
+            return GroupVerdict(
+                rows, "too few rows", "", np.nan, np.nan, f"Too few rows to tell: {FEWEST_ROWS} are needed."
             )
-            continue
-        verdict, shape = _own_shape(study, own[:MOST_ROWS], part_of(progress, k / len(names), (k + 1) / len(names)))
-        others = sorted(set(usable) - {k}, key=lambda j: float(np.square(points[j].mean(0) - points[k].mean(0)).sum()))[
-            :6
-        ]
+        own_progress = part_of(progress, k / len(names), (k + 1) / len(names))
+        verdict, shape = _own_shape(study.of_part(members[k][:DESCRIBED_ROWS]), own_progress)
+        others = sorted(set(usable) - {k}, key=lambda j: float(np.square(points[j].mean(0) - points[k].mean(0)).sum()))
         if not others:
-            verdicts.append(GroupVerdict(len(own), verdict, "", np.nan, f"It is {shape}."))
-            continue
-        level, mixed, dips, neighbor = max(
-            (*_separation(points[k], points[j], study.space.floor), names[j]) for j in others
-        )
-        if level > LEVEL and not dips:
+            return GroupVerdict(rows, verdict, "", np.nan, np.nan, f"It is {shape}.")
+        z, depth, mixed, neighbor = min(separation(k, j) for j in others[:NEIGHBORS])
+        if z > Settings().confirming_z:
+            summary = f"It is {shape}, apart from its nearest neighbor, {neighbor} (z = {figure(z, 0.1)})."
+        elif depth > SHALLOW:
+            summary = f"It is {shape}, and touches {neighbor}."
+        else:
+            verdict = "part of its neighbor"
             summary = f"Part of its neighbor {neighbor}: no dip parts them, and {mixed:.0%} of their rows mingle."
             summary += f" Taken alone, it is {shape}."
-            verdict = "part of its neighbor"
-        else:
-            summary = f"It is {shape}, " + (
-                f"apart from its nearest neighbor, {neighbor}." if dips else f"and touches {neighbor}."
-            )
-        verdicts.append(GroupVerdict(len(own), verdict, neighbor, mixed, summary))
-    return verdicts
+        return GroupVerdict(rows, verdict, neighbor, mixed, z, summary)
+
+    return list(map(verdict_of, range(len(names))))
 
 
-def _own_shape(study: Study, positions: Ints, progress: Progress) -> tuple[str, str]:
-    found = [feature for feature in survey(study.of_part(positions), progress) if feature.kind != "saddle"]
-    confirmed = [feature for feature in found if feature.confirmed]
-    leaves = [feature for feature in confirmed if not any(other.parent is feature for other in confirmed)]
-    for band in confirmed:
-        if band.kind != "peak" and (band.mass or 0) > 0.5:
-            return band.kind, f"a {band.kind}"
-    count = len(leaves) + (len(leaves) == 1 and (leaves[0].mass or 0) < 0.5 and len(found) > 1)
-    if count > 1:
-        return "several peaks", f"at least {counted(count, 'peak')}"
-    if not found:
-        return "no peak", "spread out with no single top"
-    doubt = "" if len(found) == 1 else ", perhaps with parts"
-    return "one peak", f"one peak{doubt}" if confirmed else f"one peak as far as these few rows tell{doubt}"
+def _own_shape(study: Study, progress: Progress) -> tuple[str, str]:
+    if (found := search(study, progress)) is None:
+        return "no peak", "without a shape that can be told"
+    sure = Partition.of(found, study.rows, 0, True)
+    if len(sure.names) > 1:
+        return "several peaks", f"at least {counted(len(sure.names), 'peak')}"
+    (feature,) = describe(study, sure, silent)
+    if feature.kind != "peak":
+        return (
+            ("no peak", "spread out with no single top")
+            if feature.path is None
+            else (feature.kind, f"a {feature.kind}")
+        )
+    doubt = "" if feature.confirmed else " as far as these few rows tell"
+    return "one peak", f"one peak{doubt}{', perhaps with parts' if found.tree.count > 1 else ''}"
 
 
-def _separation(own: Floats, other: Floats, floor: Floats) -> tuple[float, float, bool]:
-    """How level the density stays between two groups, the share of rows that mingle, and whether it surely dips.
-
-    Each half of the rows is placed along a direction fitted to the other half.
-    """
-    places: tuple[list[Floats], list[Floats]] = ([], [])
+def _separation(own: Floats, other: Floats) -> tuple[float, float, float]:
+    """The dip's z and depth, and the share of rows that mingle. Each half places the windows for the other."""
+    scores, heights, mixed = list[float | None](), [], []
     for half in (0, 1):
-        a, b = own[half::2], other[half::2]
-        pooled = (np.atleast_2d(np.cov(a.T)) + np.cov(b.T)) / 2
-        doubt = len(floor) / (len(floor) + len(a) + len(b))
-        difference = b.mean(0) - a.mean(0)
-        direction = np.linalg.solve(pooled + np.diag(doubt**2 * np.diag(pooled) + floor), difference)
-        for group, found in zip((own, other), places, strict=True):
-            found.append((group[1 - half :: 2] - a.mean(0)) @ direction / max(float(difference @ direction), 1e-300))
-    first, second = (np.concatenate(found) for found in places)
-    line = np.linspace(np.median(first), np.median(second), 21)
-    mixed = min(((first > at).mean() + (second <= at).mean()) / 2 for at in line)
-    kernel = np.exp(-np.minimum(((np.concatenate([first, second]) - line[:, None]) / 0.13) ** 2 / 2, 300))
-    low = int(kernel.sum(1).argmin())
-    contrasts = kernel[[0, -1]] - kernel[low]
-    level = kernel[low].sum() / kernel[[0, -1]].sum(1).min() if line[0] < line[-1] else 1.0
-    return (
-        round(float(level), 1),
-        float(mixed),
-        bool((contrasts.sum(1) > DIP_Z * np.linalg.norm(contrasts, axis=1)).all()),
-    )
+        seen, unseen = ([group[start::2] for group in (own, other)] for start in (half, 1 - half))
+        line = Line.between(seen[0], seen[1], sharp=True)
+        scores.append(dip_z(line, np.vstack(seen), np.vstack(unseen)))
+        heights.append(line.profile(np.vstack(unseen)).depth)
+        first, second = map(line.places, unseen)
+        mixed.append(min(((first > at).mean() + (second <= at).mean()) / 2 for at in np.linspace(0, 1, 21)))
+    return combined(scores), float(np.mean(heights)), float(np.mean(mixed))

@@ -98,6 +98,7 @@ def feature_button(feature: Feature, name: str, number: int, selected: bool, dep
     return element(
         "div",
         element("span", title, status(feature), class_="heading"),
+        element("span", feature.name, class_="name") if feature.name else None,
         element("span", feature.summary, class_="quiet"),
         class_="card feature" if feature.confirmed else "card feature tentative",
         style=f"margin-left: {14 * depth}px",

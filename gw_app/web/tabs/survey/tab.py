@@ -90,6 +90,7 @@ def _detail(on: Context, feature: Feature | None, names: dict[Feature, str], lab
     explorer = on.explorer
     parts = [
         feature_heading(feature, names[feature]),
+        *([element("p", feature.name, class_="name")] if feature.name else []),
         element(
             "p",
             feature.summary

@@ -1,0 +1,133 @@
+"""Small, tight groups on a wide background. No dip need part them from it, so a mixture proposes them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gw_app.common.arrays import Floats
+from gw_app.common.progress import silent
+from gw_app.common.threads import in_parallel
+from gw_app.estimator.window import Window
+from gw_app.mixture.crowds import Crowds
+from gw_app.mixture.model import Components, Mixture, Patch
+from gw_app.mixture.rest import Place, rows_near
+from gw_app.mixture.search import find_mixture
+from gw_app.mixture.study import Study
+from gw_app.mixture.tree import TIGHT
+from gw_app.survey.boundary import STEPS, WIDTH, Profile, middle_and_spread
+
+MIXTURE_COLUMNS = 10  # in more, a mixture is slow, and a group that is not very tight has a dip around it anyway
+TRIES = 6  # there, the most crowded spots alone are fitted
+SURROUNDINGS = 10  # times a bump's rows: how far out its test looks
+LEAST_SAG = 0.25  # with many rows, any lopsided cloud shows a slighter one
+PROMINENCE = np.log(2)  # of a bump's top over all else, among its rows and around them
+
+
+@dataclass(frozen=True)
+class Bump:
+    component: Components
+    others: Mixture  # the density of all else, in the search that found it
+    profile: Profile  # of the unseen rows, by their log distance from it
+    z: float
+
+    def shares(self, points: Floats) -> Floats:
+        return self.others.plus(self.component).shares(points)[-2]
+
+    def overlaps(self, other: Bump) -> bool:
+        return bool(max(self.shares(other.component.centers)[0], other.shares(self.component.centers)[0]) > 0.1)
+
+
+def _log_radii(component: Components, points: Floats) -> Floats:
+    window = Window.from_covariance(component.centers[0], component.shapes[0])
+    return np.log(window.squared_distance(points) + 1e-12) / 2
+
+
+def find_bumps(study: Study, points: Floats, pieces: Mixture, hosts: Components, least_z: float) -> list[Bump]:
+    """Each half of the rows is searched, and tested on the other. `hosts` has a component for each population.
+
+    The rows of one cloud, however heavy its tails, thin out ever faster with the log of their distance. Around a bump
+    they thin out and then level off, so the profile sags.
+    """
+    seen = [points] if study.rest else [points[::2], points[1::2]]
+
+    def hunt(half: int) -> list[_Shells]:
+        if study.space.p <= MIXTURE_COLUMNS:
+            found, first = find_mixture(seen[half], study.prior, study.rng(7, half), silent, rounds=2), 0
+        else:
+            found, first = Crowds(seen[half], study.prior).added_to(pieces, TRIES), len(pieces.components)
+        tests = (_Shells.around(found, k, seen[half], hosts) for k in range(first, len(found.components)))
+        return [test for test in tests if test is not None]
+
+    hunted = [
+        (test, seen[-1 - half]) for half, tests in enumerate(in_parallel(hunt, range(len(seen)))) for test in tests
+    ]
+    if study.rest and hunted:
+        around = rows_near(study.rows, study.rest, [test.place(study) for test, _ in hunted])
+        hunted = [
+            (test, study.space.points(near.take(np.arange(near.n))))
+            for (test, _), near in zip(hunted, around, strict=True)
+        ]
+    bumps: list[Bump] = []
+    for bump in sorted((test.on(unseen) for test, unseen in hunted), key=lambda bump: -bump.z):
+        is_new = not any(bump.overlaps(other) for other in bumps)
+        sags = bump.z > least_z and bump.profile.sag(bump.profile.slackest)[0] > LEAST_SAG
+        if sags and is_new and len(refitted := _refitted(study, points, bump.others, bump.component)):
+            bumps.append(replace(bump, component=refitted))
+    return bumps
+
+
+@dataclass(frozen=True)
+class _Shells:
+    """Windows in the log of the distance from a crowd, from its own rows out to its surroundings."""
+
+    crowd: Components
+    others: Mixture
+    inner: float
+    outer: float
+    width: float
+    at: int  # where the profile of the searched rows sags most
+
+    @classmethod
+    def around(cls, mixture: Mixture, k: int, seen: Floats, hosts: Components) -> _Shells | None:
+        """None unless component k is small and tight, and a lower background runs on under it, as under no bar."""
+        crowd, others = mixture.components[[k]], mixture.without([k])
+        if SURROUNDINGS * crowd.mass > 2 * hosts.weights.max():
+            return None
+        radii, size = _log_radii(crowd, seen), max(2, round(crowd.mass * len(seen)))
+        order = np.argpartition(radii, count := min(SURROUNDINGS * size, len(seen) // 2))[: count + 1]
+        own, around = np.split(order[radii[order].argsort()], [min(size, count)])
+        host = np.bincount(hosts.log_densities(seen[around]).argmax(0)).argmax()
+        if (
+            SURROUNDINGS * crowd.mass > 2 * hosts.weights[host]
+            or crowd.log_sizes[0] > hosts.log_sizes[host] + TIGHT / 2
+        ):
+            return None
+        outer = radii[around[: max(1, int(hosts.weights[host] * len(seen) / 2) - size)][-1]]
+        top, under = crowd.log_densities(crowd.centers)[0, 0], others.log_density(crowd.centers)[0]
+        beside = np.quantile(others.log_density(seen[own]), 0.95)
+        if (
+            top < max(beside, np.median(others.log_density(seen[around]))) + PROMINENCE
+            or under < beside - 2 * PROMINENCE
+        ):
+            return None
+        inner, spread = middle_and_spread(radii[own])
+        length = max(outer - inner, 1e-9)
+        width = max(WIDTH * spread / length / 2, 0.75 * STEPS[1])
+        profile = Profile.of((radii - inner) / length, np.zeros(len(radii)), width)
+        return cls(crowd, others, inner, inner + length, width, profile.slackest)
+
+    def place(self, study: Study) -> Place:
+        reach = np.exp(2 * (self.outer + 3 * self.width * (self.outer - self.inner)))
+        return Place(study.space.window(self.crowd.centers[0], self.crowd.shapes[0]), reach, self.crowd.mass)
+
+    def on(self, unseen: Floats) -> Bump:
+        radii = _log_radii(self.crowd, unseen)
+        profile = Profile.of((radii - self.inner) / (self.outer - self.inner), np.zeros(len(radii)), self.width)
+        return Bump(self.crowd, self.others, profile, profile.sag_z(self.at))
+
+
+def _refitted(study: Study, points: Floats, others: Mixture, crowd: Components) -> Components:
+    """On both halves."""
+    count = min(int(SURROUNDINGS * crowd.mass * len(points)), len(points) - 1)
+    near = points[np.argpartition(_log_radii(crowd, points), count)[: count + 1]]
+    return Patch(near, others.log_density(near), len(points), study.prior).fit(crowd, 30, 0.05)[0]

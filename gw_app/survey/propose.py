@@ -1,0 +1,114 @@
+"""The first stage: a neighbor graph cuts the rows into more pieces than there are populations."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy
+from numpy.random import Generator
+
+from gw_app.common.arrays import Flags, Floats, Ints
+from gw_app.mixture.model import Components
+from gw_app.survey.graph import communities, indicator, jaccard_graph, nearest_neighbors, renumbered
+
+TAME = 2.5  # standard deviations; beyond, values grow as logs. A hard clip would pile rows into a false group
+METRIC_ROWS = 3000
+NEIGHBORS = (6, 20)  # √n / 2 within these: fewer leave chance islands, and more swallow small groups
+TAIL = 5.0  # degrees of freedom. A piece's edges are cut off, so its own tails say nothing
+SLIGHT_CONTACT = 0.02  # of a piece's outside edges
+
+
+@dataclass(frozen=True, eq=False)
+class Pieces:
+    """Rows in the graph's metric, and how their pieces touch."""
+
+    points: Floats
+    owners: Ints
+    column_weights: Floats
+    contacts: Floats  # (k, k) summed edge weights. All pieces are connected through these
+    degrees: Floats  # (k,) of all edges, inner ones included
+    sparseness: Floats  # (k, k) the log volume per row: inside a piece on the diagonal, and elsewhere where two meet
+
+    def __len__(self) -> int:
+        return len(self.contacts)
+
+    @cached_property
+    def _points_by_piece(self) -> list[Floats]:
+        return split(self.points, self.owners)
+
+    def points_of(self, pieces: Flags) -> Floats:
+        return np.vstack([self.points[:0], *(self._points_by_piece[k] for k in np.flatnonzero(pieces))])
+
+    def placed(self, points: Floats) -> Floats:
+        """Other rows, in this metric."""
+        return _tamed(points) * self.column_weights
+
+
+def split(points: Floats, owners: Ints) -> list[Floats]:
+    return np.split(points[np.argsort(owners, kind="stable")], np.cumsum(np.bincount(owners))[:-1])
+
+
+def _tamed(points: Floats) -> Floats:
+    return np.clip(points, -TAME, TAME) + np.sign(points) * np.log1p(np.maximum(np.abs(points) - TAME, 0))
+
+
+def _neighbors(points: Floats) -> tuple[Ints, Floats]:
+    return nearest_neighbors(points, min(int(np.clip(np.sqrt(len(points)) / 2, *NEIGHBORS)), len(points) - 1))
+
+
+def column_weights(points: Floats, resolution: float, rng: Generator) -> Floats:
+    """A column counts by its spread between pieces over that within them. That mutes noise, whatever the units."""
+    points = _tamed(points[:METRIC_ROWS])
+    weights = scale = 1 / np.maximum(points.std(0), 1e-6)
+    for _ in range(2):
+        owners = communities(jaccard_graph(_neighbors(points * weights)[0]), resolution, rng)
+        means = indicator(owners) @ points / np.bincount(owners)[:, None]
+        within = np.clip(np.square((points - means[owners]) * scale).mean(0), 1e-3, 1 - 1e-3)
+        weights = scale * np.sqrt((1 - within) / within)
+    return weights
+
+
+def fitted_components(points: Floats, owners: Ints) -> Components:
+    """A Student t for each group. Its shape is steadied by the pooled one, as if by one more row for each column."""
+    n, p = points.shape
+    sizes = np.bincount(owners)
+    centers = indicator(owners) @ points / sizes[:, None]
+    scatters = np.array([own.T @ own for own in split(points - centers[owners], owners)])
+    pooled = scatters.sum(0) / sizes.sum()
+    pooled += np.diag(3 * p / n * np.diag(pooled) + 1e-12)
+    scales = (np.einsum("kij,ji->k", scatters, np.linalg.inv(pooled)) / p + 2) / (sizes + 1)
+    shapes = (scatters + p * scales[:, None, None] * pooled) / (sizes + p)[:, None, None]
+    return Components(sizes / n, centers, shapes, np.full(len(sizes), TAIL))
+
+
+def propose(points: Floats, weights: Floats, resolution: float, rng: Generator) -> Pieces:
+    points, rows = _tamed(points) * weights, np.arange(len(points))
+    neighbors, distances = _neighbors(points)
+    graph = jaccard_graph(neighbors)
+    owners = communities(graph, resolution, rng)
+    for _ in range(2):  # a graph's cuts wind through chance gaps, and these steps straighten them
+        offers = np.column_stack([owners, owners[neighbors]])
+        likelihoods = fitted_components(points, owners).log_densities(points)[offers, rows[:, None]]
+        owners = renumbered(offers[rows, likelihoods.argmax(1)])
+
+    members, k = indicator(owners), owners.max() + 1
+    edges = (members @ graph @ members.T).toarray()
+    logs = np.log(distances + 1e-9)
+    # The dimension in which neighborhoods grow (Levina and Bickel) turns their radii into volumes.
+    dimension = float(np.clip(1 / max(np.mean(logs[:, -1:] - logs[:, :-1]), 1e-9), 1, points.shape[1] + 1))
+    volumes, pairs = dimension * logs[:, -1], (k * owners[:, None] + owners[neighbors]).ravel()
+    sums = np.bincount(pairs, (volumes[:, None] + volumes[neighbors]).ravel() / 2, k * k).reshape(k, k)
+    counts = np.bincount(pairs, minlength=k * k).reshape(k, k)
+    sparseness = np.where(counts + counts.T, (sums + sums.T) / np.maximum(counts + counts.T, 1), volumes.max())
+    np.fill_diagonal(sparseness, [np.median(own) for own in split(volumes, owners)])
+    contacts = _contacts(edges, members @ points / members.sum(1)[:, None])
+    return Pieces(points, owners, weights, contacts, edges.sum(1) + 1e-9, sparseness)
+
+
+def _contacts(edges: Floats, centers: Floats) -> Floats:
+    """Without slight contacts, but with a faint one between the nearest pieces of any two islands."""
+    contacts = edges - np.diag(np.diag(edges))
+    contacts[contacts < SLIGHT_CONTACT * np.minimum.outer(contacts.sum(1), contacts.sum(1))] = 0
+    gaps = np.where(contacts > 0, 0, np.linalg.norm(centers[:, None] - centers, axis=-1)) + 1e-6
+    bridges = scipy.sparse.csgraph.minimum_spanning_tree(gaps).toarray()
+    return np.where((bridges + bridges.T > 0) & (contacts == 0), 1e-3, contacts)
