@@ -13,6 +13,7 @@ PARTS = [
     "python",
     "tabs",
     "commands",
+    "populations",
     "structure",
     "holes",
     "sections",

@@ -1,7 +1,6 @@
-"""Survey, climb and trace."""
+"""Climb and trace."""
 
 import numpy as np
-from sklearn.mixture import GaussianMixture
 
 import gw_app as gw
 from benchmarks.timing import VERSUS, clustered, header, seconds, versus
@@ -12,14 +11,7 @@ from tests.support.shapes import arc
 def run() -> None:
     compile_kernels()
     header(*VERSUS)
-    for n in (5000, 1_000_000):
-        x = clustered(n, 10)
-        repeats = 3 if n < 10_000 else 1
-        ours = seconds(lambda x=x: gw.Explorer(x).survey(), repeats, warm=False)
-        theirs = seconds(lambda x=x: [GaussianMixture(k, random_state=0).fit(x) for k in range(1, 11)], repeats, False)
-        versus(f"survey, {n:,} × 10", ours, "scikit-learn mixtures, 1 to 10", theirs)
-
-    rng = np.random.default_rng(0)
+    x, rng = clustered(1_000_000, 10), np.random.default_rng(0)
     ring = arc(0.8, 10, 1_000_000, rng)
     for task, rows, window in [("climb", x, gw.Window(x[0], 1.2)), ("trace", ring, gw.Window(np.eye(10)[1], 0.2))]:
         explorers = [gw.Explorer(rows) for _ in range(3)]

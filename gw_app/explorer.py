@@ -350,7 +350,7 @@ class Explorer:
         >>> import numpy as np, gw_app as gw
         >>> rows = np.random.default_rng(0).normal(size=(500, 2)) + np.repeat([[0, 0], [9, 0]], [300, 200], axis=0)
         >>> gw.Explorer(rows).populations().labels().value_counts().to_dict()
-        {'x1−': 300, 'x1+': 200}
+        {'column 0−': 300, 'column 0+': 200}
         """
         if not isinstance(detail, Real) or detail not in range(-3, 4):
             raise InputError(f"The detail is a whole number from -3 to 3, not {detail!r}.")

@@ -77,7 +77,7 @@ class Populations:
         >>> import numpy as np, gw_app as gw
         >>> rows = np.random.default_rng(0).normal(size=(400, 2)) + np.repeat([[0, 0], [9, 0]], 200, axis=0)
         >>> gw.Explorer(rows).populations().labels([[0.5, 0], [8, 0], [np.nan, 0]]).tolist()
-        ['x1−', 'x1+', nan]
+        ['column 0−', 'column 0+', nan]
         """
         data, partition, columns = self._data, self._partition, self._data.columns
         labeller = None if partition is None else partition.labeller

@@ -17,7 +17,7 @@ from gw_app.mixture.space import Space
 from gw_app.survey.propose import fitted_components
 
 LEVEL_KURTOSIS = -0.7  # rows spread evenly have -1.2, and normal ones 0
-BENT = 0.25  # nats per row by which its pieces must beat one component, before a bend is looked for
+BENT = 0.1  # nats per row by which its pieces must beat one component, before a bend is looked for
 SHORTEST = 5.0  # window widths
 
 
@@ -45,7 +45,9 @@ def find_band(space: Space, rows: Rows, pieces: Components) -> tuple[Crest, bool
             continue
         some = rows.take(np.arange(min(rows.n, 200)))
         away = np.min([crest.window.moved(node).squared_distance(some) for node in crest.path], axis=0)
-        if np.median(away) < space.p and holds_band(rows, crest.window, crest.interior, k):  # it must hold most rows
+        if np.quantile(away, 0.8) < space.p and holds_band(
+            rows, crest.window, crest.interior, k
+        ):  # it must hold most rows
             searched, unseen = (rows.subset(np.arange(half, rows.n, 2)) for half in (0, 1))
             twin = follow(searched, crest.window, k, silent)
             return crest, twin is not None and holds_band(unseen, twin.window, twin.interior, k)

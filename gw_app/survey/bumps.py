@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy
 
 from gw_app.common.arrays import Floats
 from gw_app.common.progress import silent
@@ -16,11 +17,12 @@ from gw_app.mixture.study import Study
 from gw_app.mixture.tree import TIGHT
 from gw_app.survey.boundary import STEPS, WIDTH, Profile, middle_and_spread
 
+FEWEST_ROWS = 1000  # with fewer, the graph's own pieces are as small as any bump that could be confirmed
 MIXTURE_COLUMNS = 10  # in more, a mixture is slow, and a group that is not very tight has a dip around it anyway
 TRIES = 6  # there, the most crowded spots alone are fitted
 SURROUNDINGS = 10  # times a bump's rows: how far out its test looks
 LEAST_SAG = 0.25  # with many rows, any lopsided cloud shows a slighter one
-PROMINENCE = np.log(2)  # of a bump's top over all else, among its rows and around them
+PROMINENCE = 1.3  # how many times more a window on a bump must hold than one beside it
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ def find_bumps(study: Study, points: Floats, pieces: Mixture, hosts: Components,
     The rows of one cloud, however heavy its tails, thin out ever faster with the log of their distance. Around a bump
     they thin out and then level off, so the profile sags.
     """
+    if len(points) < FEWEST_ROWS:
+        return []
     seen = [points] if study.rest else [points[::2], points[1::2]]
 
     def hunt(half: int) -> list[_Shells]:
@@ -86,44 +90,51 @@ class _Shells:
     outer: float
     width: float
     at: int  # where the profile of the searched rows sags most
+    rivals: Floats  # the densest spots just outside it
 
     @classmethod
     def around(cls, mixture: Mixture, k: int, seen: Floats, hosts: Components) -> _Shells | None:
-        """None unless component k is small and tight, and a lower background runs on under it, as under no bar."""
-        crowd, others = mixture.components[[k]], mixture.without([k])
+        """None unless component k is small and tight, beside the population around it."""
+        crowd = mixture.components[[k]]
         if SURROUNDINGS * crowd.mass > 2 * hosts.weights.max():
             return None
         radii, size = _log_radii(crowd, seen), max(2, round(crowd.mass * len(seen)))
         order = np.argpartition(radii, count := min(SURROUNDINGS * size, len(seen) // 2))[: count + 1]
-        own, around = np.split(order[radii[order].argsort()], [min(size, count)])
+        own, around = np.split(order := order[radii[order].argsort()], [min(size, count)])
         host = np.bincount(hosts.log_densities(seen[around]).argmax(0)).argmax()
         if (
             SURROUNDINGS * crowd.mass > 2 * hosts.weights[host]
             or crowd.log_sizes[0] > hosts.log_sizes[host] + TIGHT / 2
         ):
             return None
-        outer = radii[around[: max(1, int(hosts.weights[host] * len(seen) / 2) - size)][-1]]
-        top, under = crowd.log_densities(crowd.centers)[0, 0], others.log_density(crowd.centers)[0]
-        beside = np.quantile(others.log_density(seen[own]), 0.95)
-        if (
-            top < max(beside, np.median(others.log_density(seen[around]))) + PROMINENCE
-            or under < beside - 2 * PROMINENCE
-        ):
-            return None
         inner, spread = middle_and_spread(radii[own])
-        length = max(outer - inner, 1e-9)
+        length = max(radii[around[: max(1, int(hosts.weights[host] * len(seen) / 2) - size)][-1]] - inner, 1e-9)
         width = max(WIDTH * spread / length / 2, 0.75 * STEPS[1])
         profile = Profile.of((radii - inner) / length, np.zeros(len(radii)), width)
-        return cls(crowd, others, inner, inner + length, width, profile.slackest)
+        spots = seen[
+            around[np.linspace(size // 2, min(2 * size, len(around) - 1), 32).astype(int).clip(0, len(around) - 1)]
+        ]
+        rivals = spots[np.argsort(-_weights(crowd, spots, seen[order]).sum(1))[: len(spots) // 4]]
+        return cls(crowd, mixture.without([k]), inner, inner + length, width, profile.slackest, rivals)
 
     def place(self, study: Study) -> Place:
         reach = np.exp(2 * (self.outer + 3 * self.width * (self.outer - self.inner)))
         return Place(study.space.window(self.crowd.centers[0], self.crowd.shapes[0]), reach, self.crowd.mass)
 
     def on(self, unseen: Floats) -> Bump:
+        """It must also be denser than its rivals, as no stretch of a bar or of a level cloud's edge is."""
         radii = _log_radii(self.crowd, unseen)
         profile = Profile.of((radii - self.inner) / (self.outer - self.inner), np.zeros(len(radii)), self.width)
-        return Bump(self.crowd, self.others, profile, profile.sag_z(self.at))
+        weights = _weights(self.crowd, np.vstack([self.crowd.centers, self.rivals]), unseen[radii < self.outer + 0.5])
+        excess = weights[0] - PROMINENCE * weights[1:].mean(0)
+        z = min(profile.sag_z(self.at), float(excess.sum() / np.sqrt(excess @ excess + 1e-9)))
+        return Bump(self.crowd, self.others, profile, z)
+
+
+def _weights(crowd: Components, centers: Floats, points: Floats) -> Floats:
+    """(centers, points): in windows of the crowd's shape, wide enough for its rows in any number of columns."""
+    root = Window.from_covariance(crowd.centers[0], crowd.shapes[0]).root.T / max(1, np.sqrt(centers.shape[1] / 4))
+    return np.exp(-np.minimum(scipy.spatial.distance.cdist(centers @ root, points @ root, "sqeuclidean") / 2, 600))
 
 
 def _refitted(study: Study, points: Floats, others: Mixture, crowd: Components) -> Components:

@@ -26,16 +26,18 @@ ROWS_PER_COLUMN = 30  # with fewer, no shape but a peak can be told
 
 def describe(study: Study, partition: Partition, progress: Progress) -> list[Feature]:
     """The populations in their order, then the saddles."""
-    features = []
+    features, bulks = [], partition.bulks()
     for k, name in enumerate(partition.names):
         progress(k / len(partition.names), "Telling peaks from bars and sheets")
         own = [
             found for found in partition.boundaries if k in found.groups and partition.hosts.get(found.groups[0]) != k
         ]
-        failed = [found for found in own if not found.parted]
+        failed = [] if k in bulks else [found for found in own if not found.parted]
         shaped = _shaped(study, partition, k, is_cut=bool(failed) or k in partition.hosts)
-        confirmed, doubt = not failed if own else shaped.confirmed, _doubt(partition.names, k, failed)
-        features.append(replace(shaped, name=name, confirmed=confirmed, summary=shaped.summary + doubt))
+        is_alone = bulks.get(k, not own)  # then no boundary speaks for it, and its own shape must
+        confirmed = shaped.confirmed if is_alone else not failed
+        summary = shaped.summary + _doubt(partition.names, k, failed)
+        features.append(replace(shaped, name=name, confirmed=confirmed, summary=summary))
     for bump, host in partition.hosts.items():
         features[bump] = replace(features[bump], parent=features[host])
     return features + _saddles(study, partition, features)
@@ -99,11 +101,14 @@ def _saddles(study: Study, partition: Partition, features: list[Feature]) -> lis
 
 
 def _saddle(study: Study, boundary: Boundary, peaks: tuple[Feature, Feature]) -> Feature:
-    space, line = study.space, boundary.ends[1] - boundary.ends[0]
+    space, start = study.space, study.space.place(peaks[0].location)
+    line = space.place(peaks[1].location) - start
     shape = np.mean([space.shape_of(peak.shape) for peak in peaks if peak.shape is not None], axis=0)
     # One peak's width along the line between the two, and two across it.
     shape = 4 * shape - 3 * np.outer(line, line) / (line @ np.linalg.solve(shape, line) + 1e-12)
-    window, depth = space.window(boundary.ends[0] + STEPS[boundary.low] * line, shape), boundary.depth
+    low = boundary.ends[0] + STEPS[boundary.low] * (boundary.ends[1] - boundary.ends[0])
+    along = np.clip(boundary.normal @ (low - start) / (boundary.normal @ line or 1), 0.1, 0.9)
+    window, depth = space.window(start + along * line, shape), boundary.depth
     empty = boundary.heights[boundary.low] < 2
     how_deep = (
         "with almost no rows"

@@ -14,11 +14,11 @@ from gw_app.survey.propose import Pieces
 # A boundary's score is the sag of the log density across it, with these terms. docs/methods.md says how they were set.
 DOUBT = 3.4  # standard errors are taken off, since the graph cut where rows happened to be sparse
 SURE_SAG = 2.0  # a deeper one counts no more, so that one empty stretch does not outvote the rest of a boundary
-FALL = 0.24  # per log of density, from the lower of the two groups' tops down to their highest pass
+FALL = 0.27  # per log of density, from the lower of the two groups' tops down to their highest pass
 BOTTLENECK = -0.3  # per log of the share of two pieces' edges that cross between them
-SIZE = -0.08  # per log of their rows, since larger pieces have relatively less surface
-NEIGHBORS, COLUMNS = 0.18, 0.14  # per log of the number of each: the more dimensions, the more a window blurs a dip
-WIDER = (-0.6, 0.37)  # the most that the same test, on all pieces around the contact, takes and adds
+SIZE = -0.09  # per log of their rows, since larger pieces have relatively less surface
+NEIGHBORS, COLUMNS = 0.18, 0.16  # per log of the number of each: the more dimensions, the more a window blurs a dip
+WIDER = (-0.55, 0.37)  # the most that the same test, on all pieces around the contact, takes and adds
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def _leanings(pieces: Pieces) -> Floats:
     sizes, contacts = np.bincount(pieces.owners), pieces.contacts
     entropies = entr(contacts / np.maximum(contacts.sum(1, keepdims=True), 1e-300)).sum(1)
     return (
-        BOTTLENECK * np.log(contacts * np.add.outer(1 / pieces.degrees, 1 / pieces.degrees) + 1e-300)
+        BOTTLENECK * np.log(contacts * np.add.outer(1 / pieces.degrees, 1 / pieces.degrees) + 0.003)
         - SIZE * np.log(np.add.outer(1 / sizes, 1 / sizes))
         + NEIGHBORS * np.add.outer(entropies, entropies) / 2
         + COLUMNS * np.log(pieces.points.shape[1])
@@ -90,7 +90,7 @@ class _Groups:
 
     def wider_test(self, first: int, second: int) -> float:
         sag, error = _sag(self.pieces, *around_contact(self.pieces, self.members[first], self.members[second]))
-        return float(np.clip(1.25 * (sag - 1.3 * error), *WIDER))
+        return float(np.clip(1.3 * (sag - 1.4 * error), *WIDER))
 
     def join(self, first: int, second: int) -> None:
         for values, combine, nothing in ((self.sums, np.add, 0), (self.passes, np.minimum, np.inf)):

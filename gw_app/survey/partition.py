@@ -15,6 +15,7 @@ from gw_app.survey.names import distinct_names
 from gw_app.survey.search import Boundary, Search
 
 DESCRIBED_ROWS = 5000  # of each population
+BULK = 0.85  # of a group's rows: what else it holds is a fringe
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,7 @@ class Partition:
     labeller: Labeller
     labels: Ints  # of the rows in memory
     sizes: Ints
+    detail: int
     described: list[Ints]  # the positions of some rows of each, in random order
     names: list[str]
 
@@ -58,10 +60,20 @@ class Partition:
         described = [rng.choice(members[k], min(sizes[k], DESCRIBED_ROWS), replace=False) for k in order]
         quartiles = np.array([np.quantile(rows.take(own), [0.25, 0.5, 0.75], axis=0) for own in described])
         names = distinct_names(quartiles, sizes[order].astype(float), rows.names)
-        return cls(search, replace(plain, codes=codes), codes.astype(np.int16)[labels], sizes[order], described, names)
+        return cls(
+            search, replace(plain, codes=codes), codes.astype(np.int16)[labels], sizes[order], detail, described, names
+        )
 
     def membership(self, population: int) -> Membership:
         return self.search.membership(self.labeller.codes[self.labeller.groups] == population)
+
+    def bulks(self) -> dict[int, bool]:
+        """The populations that are a confirmed group but for a fringe, and whether that group is the only one."""
+        pieces = slice(len(self.search.pieces))
+        sure, own = self.search.groups(self.detail, True)[pieces], self.labeller.codes[self.labeller.groups[pieces]]
+        shared = np.zeros((sure.max() + 1, len(self.names) + 1))
+        np.add.at(shared, (sure, own), self.search.mixture.components.weights[pieces])
+        return dict.fromkeys(np.nonzero(shared > BULK * shared.sum(1, keepdims=True))[1].tolist(), len(shared) == 1)
 
     @cached_property
     def hosts(self) -> dict[int, int]:

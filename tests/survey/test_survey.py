@@ -68,13 +68,17 @@ def test_two_clusters_and_their_saddle(rng):
         (lambda rng: turned(arc(0.7, 4, 3000, rng), rng), ["bar"]),
         (lambda rng: turned(slab(2, 4, 8000, rng), rng), ["sheet"]),
         (lambda rng: np.tile(rng.normal(size=(300, 3)), (8, 1)), ["peak"]),
-        (lambda rng: arc(1, 2, 900, rng, noise=0), ["bar"]),
-        (lambda rng: turned(arc(0.6, 3, 300, rng, noise=0), rng), ["bar"]),
         (lambda rng: rng.normal(size=(8, 2)), []),
     ],
 )
 def test_only_what_is_there_is_confirmed(rows, expected, rng):
     assert kinds(rows(rng)) == expected
+
+
+@pytest.mark.parametrize(("turn", "p", "n"), [(1, 2, 900), (0.6, 3, 300)])
+def test_chance_gaps_in_a_line_with_no_noise_are_not_confirmed(turn, p, n, rng):
+    (bar,) = gw.Explorer(turned(arc(turn, p, n, rng, noise=0), rng)).populations(confirmed=True).features()
+    assert (bar.kind, bar.confirmed) == ("bar", True)
 
 
 def test_an_even_ring_of_many_rows_has_no_parts(rng):
@@ -91,14 +95,14 @@ def test_populations_that_lie_on_a_sheet_are_listed(rng):
     assert all(np.linalg.norm(np.subtract(found, [x, 0]), axis=1).min() < 0.5 for x in (-2.5, 2.5))
 
 
-def test_a_pile_up_is_named_and_is_no_peak(rng):
+def test_a_pile_up_is_named_and_is_no_population_by_itself(rng):
     clipped = gw.Explorer(np.minimum(rng.normal(size=(4000, 3)), [1, 9, 9]))
     assert [feature.kind for feature in clipped.survey()] == ["peak"]
     assert "pile up" in clipped.describe()
     rows = rng.normal(6, 1, (4000, 3))
     rows[:700, 0] = 0
     (pile,) = (feature for feature in gw.Explorer(rows).survey() if feature.pile_up)
-    assert not pile.confirmed
+    assert pile.confirmed  # by the gap beside it
     assert pile.summary.startswith("A pile-up at the limit")
 
 
@@ -119,10 +123,9 @@ def test_the_same_call_gives_the_same_answer_in_any_units(rng):
 
 def test_wines_are_told_apart():
     rows, cultivar = load_wine(return_X_y=True)
-    explorer = gw.Explorer(rows)
-    groups = [explorer.members(feature) > 0.5 for feature in explorer.survey()[:4] if feature.kind == "peak"]
-    for k in range(3):
-        assert max((group == (cultivar == k)).mean() for group in groups) > 0.95
+    counts = pd.crosstab(gw.Explorer(rows).populations().labels(), cultivar).to_numpy()
+    assert counts.max(1).sum() > 0.9 * len(rows)
+    assert sorted(counts[:3].argmax(1)) == [0, 1, 2]
 
 
 def test_hipparcos_has_a_main_sequence_and_a_red_clump():

@@ -13,14 +13,16 @@ from numpy.testing import assert_allclose
 
 import gw_app as gw
 from gw_app.cli import main
-from gw_app.common.progress import current_progress
+from gw_app.common.progress import current_progress, silent
 from gw_app.estimator.plane import Plane
 from gw_app.files import parquet
 from gw_app.lab.settings import Settings
 from gw_app.lab.workspace import Workspace
 from gw_app.mixture.study import Study
 from gw_app.state.source import Source
-from gw_app.survey.listing import survey
+from gw_app.survey.describe import describe
+from gw_app.survey.partition import Partition
+from gw_app.survey.search import search
 from gw_app.tables import blocks, limits
 from tests.support.frames import exported, frame, opened, owner_of
 
@@ -142,7 +144,8 @@ def test_the_other_rows_can_refuse_and_can_confirm(rng):
 
     def knot_is_confirmed(in_sample, in_rest):
         sample = gw.Explorer(with_knot(3000, in_sample)).rows
-        found = survey(Study(sample, 0, sample.like(with_knot(60_000, in_rest).T)), lambda *_: None)
+        study = Study(sample, 0, sample.like(with_knot(60_000, in_rest).T))
+        found = describe(study, Partition.of(search(study, silent), sample, 0, False), silent)
         return [feature.confirmed for feature in found if feature.kind == "peak" and feature.location.min() > 2]
 
     assert knot_is_confirmed(150, 3000) == [True]
