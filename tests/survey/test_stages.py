@@ -1,0 +1,108 @@
+"""Each stage by itself, against a plain transcription where there is one."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from pydantic import ValidationError
+from scipy.spatial.distance import cdist
+
+from gw_app.survey.boundary import PSEUDO_WEIGHT, STEPS, Line, Profile
+from gw_app.survey.confirm import combined, dip_z
+from gw_app.survey.graph import communities, jaccard_graph, nearest_neighbors
+from gw_app.survey.join import Tree, join
+from gw_app.survey.names import distinct_names
+from gw_app.survey.propose import column_weights, propose
+from gw_app.survey.search import untied
+from gw_app.survey.settings import Settings
+from tests.support.shapes import blobs
+
+
+@pytest.mark.parametrize("p", [1, 4, 30])
+def test_neighbors_are_the_nearest(p, rng):
+    points = rng.normal(size=(1300, p)) + 50
+    which, distances = nearest_neighbors(points, 7)
+    everything = cdist(points, points)
+    assert_allclose(distances, np.sort(everything)[:, 1:8], atol=1e-3)
+    assert_allclose(np.take_along_axis(everything, which, 1), distances, atol=1e-3)
+
+
+def test_edges_weigh_the_neighbors_in_common(rng):
+    neighbors = nearest_neighbors(rng.normal(size=(60, 2)), 5)[0]
+    sets, plain = [{i, *own} for i, own in enumerate(neighbors.tolist())], np.zeros((60, 60))
+    for i, own in enumerate(neighbors):
+        plain[i, own] = [len(sets[i] & sets[j]) / len(sets[i] | sets[j]) for j in own]
+    assert_allclose(jaccard_graph(neighbors).toarray(), plain + plain.T)
+
+
+def test_no_single_move_raises_the_modularity_by_much(rng):
+    graph = jaccard_graph(nearest_neighbors(rng.normal(size=(150, 2)), 6)[0])
+    groups, edges = communities(graph, 1.5, rng), graph.toarray()
+    excess = (edges - 1.5 * np.outer(edges.sum(1), edges.sum(1)) / edges.sum()) / edges.sum()
+    np.fill_diagonal(excess, 0)
+    ties = excess @ np.eye(groups.max() + 1)[groups]
+    assert (ties.max(1) - ties[np.arange(150), groups]).max() < 1e-3
+    assert excess[groups[:, None] == groups].sum() > 0.6
+
+
+def test_noise_columns_are_muted(rng):
+    weights = column_weights(blobs([[0] * 12, [8] + [0] * 11, [0, 8] + [0] * 10], [300] * 3, rng)[0] / 3, 1.5, rng)
+    assert weights[:2].min() > weights[2:].max()
+
+
+def test_pieces_hold_one_group_each_and_join_into_the_groups(rng):
+    points, groups = blobs([[0, 0, 0], [8, 0, 0], [0, 30, 0]], [500, 300, 200], rng)
+    pieces = propose(points / 10, np.ones(3), 1.5, rng)
+    assert 3 < len(pieces) == len(set(zip(pieces.owners, groups, strict=True)))
+    tree = join(pieces, Settings().cut)
+    assert len(set(zip(tree.groups()[pieces.owners], groups, strict=True))) == tree.count == 3
+
+
+def test_detail_runs_from_two_groups_to_the_leaves():
+    tree = Tree([(k, k + 1) for k in range(31)], 4)
+    assert [tree.groups(detail).max() + 1 for detail in range(-3, 4)] == [2, 3, 3, 4, 8, 16, 32]
+
+
+def test_a_profile_sums_gaussian_weights(rng):
+    places, penalties = rng.random(99), rng.random(99)
+    weights = np.exp(-penalties - ((places - STEPS[:, None]) / 0.2) ** 2 / 2)
+    assert_allclose(Profile.of(places, penalties, 0.2).heights, weights.sum(1) + PSEUDO_WEIGHT)
+
+
+@pytest.mark.parametrize("p", [1, 3, 25])
+def test_a_cut_through_one_cloud_has_no_dip_and_two_clouds_have(p, rng):
+    def z(apart):
+        seen, unseen = (
+            rng.normal(size=(600, p)) + apart * np.eye(p)[0] * rng.choice([-0.5, 0.5], (600, 1)) for _ in "ab"
+        )
+        return dip_z(Line.between(seen[seen[:, 0] < 0], seen[seen[:, 0] > 0], sharp=True), seen, unseen)
+
+    assert max(z(0) for _ in range(20)) < 2.5 < min(z(5) for _ in range(5))
+
+
+def test_a_sags_error_matches_its_scatter(rng):
+    sags, errors = np.transpose([Profile.of(rng.uniform(-1, 2, 900), np.zeros(900), 0.2).sag(6) for _ in range(400)])
+    assert sags.std() == pytest.approx(errors.mean(), rel=0.12)
+
+
+def test_scores_of_halves_add_up():
+    assert_array_equal([combined([3, 3]), combined([None, 2]), combined([None])], [6 / np.sqrt(2), 2, np.nan])
+
+
+def test_ties_are_spread_between_the_midpoints(rng):
+    values = np.array([0.0] * 50 + [1] * 50 + [5])[:, None]
+    spread = untied(values, rng)[:, 0]
+    assert (len(set(spread)), spread[-1]) == (101, 5)
+    assert -0.5 < spread[:50].min() < spread[:50].max() < 0.5 < spread[50:100].min() < spread[50:100].max() < 3
+
+
+def test_names_tell_lineages_apart_and_never_repeat():
+    medians = np.array([[5, 5, 0, 0], [5, 0, 5, 0], [0, 0, 0, 5], [0, 0, 0, 5.0]])
+    quartiles = medians[:, None] + np.array([-0.5, 0, 0.5])[:, None]
+    names = distinct_names(quartiles, np.ones(4), ["CD3", "CD4", "CD8", "CD19"])
+    assert [name.split()[0] for name in names] == ["CD4+", "CD8+", "CD19+", "CD19+"]
+    assert len(set(names)) == 4
+
+
+def test_settings_are_checked():
+    with pytest.raises(ValidationError):
+        Settings(resolution=0)
