@@ -22,6 +22,7 @@ MIXTURE_COLUMNS = 10  # in more, a mixture is slow, and a group that is not very
 TRIES = 6  # there, the most crowded spots alone are fitted
 SURROUNDINGS = 10  # times a bump's rows: how far out its test looks
 LEAST_SAG = 0.25  # with many rows, any lopsided cloud shows a slighter one
+HOLLOW = np.log(4)  # if all else is this much thinner at its middle than at its ends, it is a stretch of a bar
 PROMINENCE = 1.3  # how many times more a window on a bump must hold than one beside it
 
 
@@ -107,6 +108,9 @@ class _Shells:
             or crowd.log_sizes[0] > hosts.log_sizes[host] + TIGHT / 2
         ):
             return None
+        others = mixture.without([k])
+        if others.log_density(crowd.centers)[0] < np.quantile(others.log_density(seen[own]), 0.95) - HOLLOW:
+            return None
         inner, spread = middle_and_spread(radii[own])
         length = max(radii[around[: max(1, int(hosts.weights[host] * len(seen) / 2) - size)][-1]] - inner, 1e-9)
         width = max(WIDTH * spread / length / 2, 0.75 * STEPS[1])
@@ -115,14 +119,14 @@ class _Shells:
             around[np.linspace(size // 2, min(2 * size, len(around) - 1), 32).astype(int).clip(0, len(around) - 1)]
         ]
         rivals = spots[np.argsort(-_weights(crowd, spots, seen[order]).sum(1))[: len(spots) // 4]]
-        return cls(crowd, mixture.without([k]), inner, inner + length, width, profile.slackest, rivals)
+        return cls(crowd, others, inner, inner + length, width, profile.slackest, rivals)
 
     def place(self, study: Study) -> Place:
         reach = np.exp(2 * (self.outer + 3 * self.width * (self.outer - self.inner)))
         return Place(study.space.window(self.crowd.centers[0], self.crowd.shapes[0]), reach, self.crowd.mass)
 
     def on(self, unseen: Floats) -> Bump:
-        """It must also be denser than its rivals, as no stretch of a bar or of a level cloud's edge is."""
+        """It must also be denser than its rivals, as no stretch of a level cloud's edge is."""
         radii = _log_radii(self.crowd, unseen)
         profile = Profile.of((radii - self.inner) / (self.outer - self.inner), np.zeros(len(radii)), self.width)
         weights = _weights(self.crowd, np.vstack([self.crowd.centers, self.rivals]), unseen[radii < self.outer + 0.5])

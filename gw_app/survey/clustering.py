@@ -53,8 +53,10 @@ def check_groups(study: Study, codes: Ints, names: Sequence[str], progress: Prog
         others = sorted(set(usable) - {k}, key=lambda j: float(np.square(points[j].mean(0) - points[k].mean(0)).sum()))
         if not others:
             return GroupVerdict(rows, verdict, "", np.nan, np.nan, f"It is {shape}.")
-        z, depth, mixed, neighbor = min(separation(k, j) for j in others[:NEIGHBORS])
-        if z > Settings().confirming_z:
+        tests = [separation(k, j) for j in others[:NEIGHBORS]]
+        failed = [test for test in tests if test[0] <= Settings().confirming_z]
+        z, depth, mixed, neighbor = max(failed, key=lambda test: test[2]) if failed else min(tests)
+        if not failed:
             summary = f"It is {shape}, apart from its nearest neighbor, {neighbor} (z = {figure(z, 0.1)})."
         elif depth > SHALLOW:
             summary = f"It is {shape}, and touches {neighbor}."
@@ -88,7 +90,11 @@ def _separation(own: Floats, other: Floats) -> tuple[float, float, float]:
     """The dip's z and depth, and the share of rows that mingle. Each half places the windows for the other."""
     scores, heights, mixed = list[float | None](), [], []
     for half in (0, 1):
-        seen, unseen = ([group[start::2] for group in (own, other)] for start in (half, 1 - half))
+        # The groups are given, so columns need no muting, and they may differ along a direction of little spread.
+        both = np.vstack([own[half::2], other[half::2]])
+        variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(both.T)))
+        sphere = axes / np.sqrt(np.abs(variances) + (len(axes) / len(both)) ** 2 * variances.mean() + 1e-12)
+        seen, unseen = ([group[start::2] @ sphere for group in (own, other)] for start in (half, 1 - half))
         line = Line.between(seen[0], seen[1], sharp=True)
         scores.append(dip_z(line, np.vstack(seen), np.vstack(unseen)))
         heights.append(line.profile(np.vstack(unseen)).depth)

@@ -1,6 +1,6 @@
 """The third stage: rows that had no part in drawing a boundary say whether it is there."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from gw_app.survey.join import Tree, around_contact
 from gw_app.survey.propose import Pieces
 
 FEWEST_ON_A_SIDE = 4  # rows
+SHAPES = ((1, 1), (1, 6), (2, 6))  # factors of the windows' width and breadth: larger ones hold more of a few rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,21 +30,26 @@ class Trial:
         """
         if self.tree is None:
             return groups
-        own = self.tree.cut_into(max(self.tree.count, groups.max() + 2))
+        own = self.tree.cut_into(max(self.tree.count, 2 * groups.max() + 3))
         return (indicator(own) @ self.overlaps @ indicator(groups).T).argmax(1)[own]
 
     def z(self, first: Flags, second: Flags) -> float | None:
         """Of the dip between two sets of pieces, chosen on the searched rows. None if this search saw no such two."""
         if not (first.any() and second.any()):
             return None
-        sides = [self.pieces.points_of(side) for side in around_contact(self.pieces, first, second)]
+        sides = [self.pieces.points_of(side) for side in around_contact(self.pieces, first, second, 2)]
         if min(map(len, sides)) < FEWEST_ON_A_SIDE:
             return None
         return dip_z(Line.between(*sides, sharp=True), self.pieces.points, self.unseen)
 
 
 def dip_z(line: Line, seen: Floats, unseen: Floats) -> float:
-    return line.profile(unseen).dip_z(*line.profile(seen).deepest)
+    """On the unseen rows, in the windows that show it best on the others."""
+    lines = [replace(line, width=line.width * along, breadth=line.breadth * across) for along, across in SHAPES]
+    line, profile = max(
+        ((line, line.profile(seen)) for line in lines), key=lambda pair: pair[1].dip_z(*pair[1].deepest)
+    )
+    return line.profile(unseen).dip_z(*profile.deepest)
 
 
 def combined(scores: list[float | None]) -> float:

@@ -40,11 +40,18 @@ class Tree:
         return renumbered(groups)
 
 
-def around_contact(pieces: Pieces, first: Flags, second: Flags) -> tuple[Flags, Flags]:
-    """Of two groups, the pieces that touch most, each with its neighbors. So little of a ring is straight."""
-    touching = np.divmod((pieces.contacts * np.outer(first, second)).argmax(), len(pieces))
-    one, other = ((pieces.contacts[k] > 0) | (np.arange(len(pieces)) == k) for k in touching)
-    return first & one, second & other
+def around_contact(pieces: Pieces, first: Flags, second: Flags, steps: int = 1) -> tuple[Flags, Flags]:
+    """Of two groups, the pieces within some steps of where they touch most. So little of a ring is nearly straight."""
+    closeness = np.where(pieces.contacts > 0, pieces.contacts, -pieces.gaps)
+    touching = np.divmod(np.where(np.outer(first, second), closeness, -np.inf).argmax(), len(pieces))
+
+    def grown(piece: int, group: Flags) -> Flags:
+        near = np.arange(len(pieces)) == piece
+        for _ in range(steps):
+            near |= group & pieces.contacts[near].any(0)
+        return near
+
+    return grown(touching[0], first), grown(touching[1], second)
 
 
 def _sag(pieces: Pieces, first: Flags, second: Flags) -> tuple[float, float]:

@@ -26,6 +26,7 @@ class Pieces:
     owners: Ints
     column_weights: Floats
     contacts: Floats  # (k, k) summed edge weights. All pieces are connected through these
+    gaps: Floats  # (k, k) between their centers
     degrees: Floats  # (k,) of all edges, inner ones included
     sparseness: Floats  # (k, k) the log volume per row: inside a piece on the diagonal, and elsewhere where two meet
 
@@ -101,14 +102,14 @@ def propose(points: Floats, weights: Floats, resolution: float, rng: Generator) 
     counts = np.bincount(pairs, minlength=k * k).reshape(k, k)
     sparseness = np.where(counts + counts.T, (sums + sums.T) / np.maximum(counts + counts.T, 1), volumes.max())
     np.fill_diagonal(sparseness, [np.median(own) for own in split(volumes, owners)])
-    contacts = _contacts(edges, members @ points / members.sum(1)[:, None])
-    return Pieces(points, owners, weights, contacts, edges.sum(1) + 1e-9, sparseness)
+    centers = members @ points / members.sum(1)[:, None]
+    gaps = np.linalg.norm(centers[:, None] - centers, axis=-1)
+    return Pieces(points, owners, weights, _contacts(edges, gaps), gaps, edges.sum(1) + 1e-9, sparseness)
 
 
-def _contacts(edges: Floats, centers: Floats) -> Floats:
+def _contacts(edges: Floats, gaps: Floats) -> Floats:
     """Without slight contacts, but with a faint one between the nearest pieces of any two islands."""
     contacts = edges - np.diag(np.diag(edges))
     contacts[contacts < SLIGHT_CONTACT * np.minimum.outer(contacts.sum(1), contacts.sum(1))] = 0
-    gaps = np.where(contacts > 0, 0, np.linalg.norm(centers[:, None] - centers, axis=-1)) + 1e-6
-    bridges = scipy.sparse.csgraph.minimum_spanning_tree(gaps).toarray()
+    bridges = scipy.sparse.csgraph.minimum_spanning_tree(np.where(contacts > 0, 0, gaps) + 1e-6).toarray()
     return np.where((bridges + bridges.T > 0) & (contacts == 0), 1e-3, contacts)

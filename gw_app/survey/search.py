@@ -23,6 +23,7 @@ from gw_app.survey.propose import Pieces, column_weights, fitted_components, pro
 from gw_app.survey.settings import Settings
 
 FEWEST_ROWS = 12
+RUN_ROWS = 25_000  # in all runs together
 MOST_HUNTED_VALUES = 40_000_000  # the hunt for bumps holds several copies
 
 
@@ -57,7 +58,7 @@ class Search:
         """Each component's group. A bump is one of its own at any detail."""
         groups = self.tree.groups(detail)
         while confirmed and (failed := [found for found in self._between_pieces(groups) if not found.parted]):
-            first, second = min(failed, key=lambda found: np.nan_to_num(found.z)).groups
+            first, second = min(failed, key=lambda found: found.depth).groups
             groups = renumbered(np.where(groups == second, first, groups))
         return np.append(groups, groups.max() + 1 + np.arange(len(self.bumps)))
 
@@ -97,7 +98,7 @@ class Search:
         return in_parallel(boundary, np.argwhere(np.triu(members @ self.pieces.contacts @ members.T, 1)).tolist())
 
     def _test(self, sides: tuple[Flags, Flags], *in_trials: tuple[Flags, Flags]) -> Boundary:
-        near = around_contact(self.pieces, *sides)
+        near = around_contact(self.pieces, *sides, 2)
         line = Line.between(*map(self.pieces.points_of, near), sharp=True)
         profile = line.profile(self.pieces.points)
         z = combined([trial.z(*own) for trial, own in zip(self.trials, in_trials, strict=True)])
@@ -134,6 +135,21 @@ def _proposed(points: Floats, settings: Settings, rng: Generator) -> Pieces:
     return propose(points, column_weights(points, settings.resolution, rng), settings.resolution, rng)
 
 
+def _most_typical(points: Floats, settings: Settings, rng: Generator) -> tuple[Pieces, Tree]:
+    """Where a graph is cut is partly luck, so few rows are searched several times. This is the median run."""
+
+    def run(own_rng: Generator) -> tuple[Pieces, Tree]:
+        pieces = _proposed(points, settings, own_rng)
+        return pieces, join(pieces, settings.cut)
+
+    runs = in_parallel(
+        run, rng.spawn(next(count for count in (7, 5, 3, 1) if count * len(points) <= RUN_ROWS or count == 1))
+    )
+    members = [indicator(tree.groups()[pieces.owners]) for pieces, tree in runs]
+    together = np.array([[(one @ other.T).power(2).sum() for one in members] for other in members])  # pairs of rows
+    return runs[int((together / np.add.outer(np.diag(together), np.diag(together))).sum(1).argmax())]
+
+
 def search(study: Study, progress: Progress, settings: Settings | None = None) -> Search | None:
     """None where there are too few rows."""
     space, rng, settings = study.space, study.rng(4), settings or Settings()
@@ -146,14 +162,12 @@ def search(study: Study, progress: Progress, settings: Settings | None = None) -
         (rest,) = rows_near(study.rows, study.rest, [Place.anywhere(study.rest)])
         drawn = np.vstack([drawn[:most], space.points(rest.take(rng.permutation(rest.n)), rng)])
     seen, unseen = np.split(untied(drawn, rng), [min(most, len(points))])
-    pieces, log_flat = _proposed(seen, settings, rng), float(-np.log(np.ptp(seen, axis=0) + 1e-9).sum())
+    (pieces, tree), log_flat = _most_typical(seen, settings, rng), float(-np.log(np.ptp(seen, axis=0) + 1e-9).sum())
 
     def mixture_of(bumps: list[Bump]) -> Mixture:
         mixture = Mixture(fitted_components(seen, pieces.owners).reweighted(1 - 1 / len(points)), log_flat)
         return reduce(Mixture.plus, (bump.component for bump in bumps), mixture)
 
-    progress(0.2, "Testing the boundaries")
-    tree = join(pieces, settings.cut)
     progress(0.4, "Looking for small groups among all rows")
     hosts = fitted_components(seen, tree.groups()[pieces.owners])
     if bumps := find_bumps(study, points, mixture_of([]), hosts, settings.confirming_z):
@@ -161,7 +175,7 @@ def search(study: Study, progress: Progress, settings: Settings | None = None) -
         seen, unseen = (
             rows[sum(bump.shares(rows) for bump in bumps) < rng.random(len(rows))] for rows in (seen, unseen)
         )
-        tree = join(pieces := _proposed(seen, settings, rng), settings.cut)
+        pieces, tree = _most_typical(seen, settings, rng)
 
     def trial(half: int) -> Trial:
         own = _proposed(seen[half::2], settings, study.rng(5, half))
