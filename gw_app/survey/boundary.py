@@ -3,7 +3,7 @@
 Any log-concave density gives a log-concave profile, since the windows weigh all rows and not only the two groups'.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from gw_app.estimator.lanes import compiled
 STEPS = np.linspace(0, 1, 13)  # where the windows stand
 INNER = slice(3, -3)  # those that can be the boundary
 WIDTH = 0.8  # of a window, in the two groups' standard deviations along the line
+LEAST_DEPTH = 1.1  # among very many rows, a bend alone gives a shallower dip
 PSEUDO_WEIGHT = 0.5  # in every window, so that an empty one has a log
 
 
@@ -26,8 +27,8 @@ class Profile:
 
     @classmethod
     def of(cls, places: Floats, penalties: Floats, width: float) -> Profile:
-        """Of rows at these places along the line, each with the weight exp(-penalty)."""
-        weights = _window_weights(places, penalties, STEPS, width)
+        """Of rows at these places along the line, each with the weight exp(-penalty) in each window."""
+        weights = _window_weights(places, np.broadcast_to(penalties, (len(STEPS), len(places))).copy(), STEPS, width)
         pseudo = PSEUDO_WEIGHT**2 * np.eye(len(STEPS))
         return cls(weights.sum(1) + PSEUDO_WEIGHT, weights @ weights.T + pseudo)
 
@@ -74,7 +75,7 @@ class Profile:
     def dip_z(self, first: int, low: int, second: int) -> float:
         """How surely the low point holds less than both tops."""
         unit = np.eye(len(STEPS))
-        return min(self._z(unit[top] - unit[low]) for top in (first, second))
+        return min(self._z(unit[top] - LEAST_DEPTH * unit[low]) for top in (first, second))
 
 
 @compiled
@@ -82,7 +83,7 @@ def _window_weights(places: Floats, penalties: Floats, steps: Floats, width: flo
     weights = np.empty((len(steps), len(places)))
     for k in range(len(steps)):
         for i in range(len(places)):
-            weights[k, i] = decay(penalties[i] + 0.5 * ((places[i] - steps[k]) / width) ** 2)
+            weights[k, i] = decay(penalties[k, i] + 0.5 * ((places[i] - steps[k]) / width) ** 2)
     return weights
 
 
@@ -96,10 +97,11 @@ class Line:
     width: float  # as a share of the length
     breadth: float  # the variance across the line
     gain: float  # makes the groups' own rows count as whole rows
+    course: Floats  # (windows, p - 1) where across the line each stands
 
     @classmethod
     def between(cls, first: Floats, second: Floats, *, sharp: bool = False) -> Line:
-        """`sharp` windows narrow as the rows allow, so that they blur a dip less."""
+        """`sharp` windows narrow as the rows allow, so that they blur a dip less, and keep to the rows round a bend."""
         n, p = len(first) + len(second), first.shape[1]
         means = first.mean(0), second.mean(0)
         offsets = np.vstack([first - means[0], second - means[1]])
@@ -122,7 +124,13 @@ class Line:
         if sharp:
             width *= min(1, (50 / min(len(first), len(second))) ** 0.2)
         width = max(width, 0.75 * STEPS[1])
-        return cls(origin, axes, (start, start + length), width, breadth, float(weights.sum() / (weights @ weights)))
+        gain = float(weights.sum() / (weights @ weights))
+        line = cls(origin, axes, (start, start + length), width, breadth, gain, np.zeros((len(STEPS), p - 1)))
+        if not sharp:
+            return line
+        own = np.vstack([first, second])
+        held = _window_weights(line.places(own), np.zeros((len(STEPS), n)), STEPS, width)
+        return replace(line, course=held @ ((own - origin) @ axes[:, 1:]) / (held.sum(1, keepdims=True) + p))
 
     def places(self, points: Floats) -> Floats:
         """0 at the middle of the first group, and 1 at that of the second."""
@@ -132,8 +140,10 @@ class Line:
         places = self.places(points)
         near = np.abs(places - 0.5) < 0.5 + 3 * self.width
         across = (points[near] - self.origin) @ self.axes[:, 1:]
-        penalties = np.einsum("ij,ij->i", across, across) / (2 * self.breadth) - np.log(self.gain)
-        return Profile.of(places[near], penalties, self.width)
+        squared = np.einsum("ij,ij->i", across, across)
+        if self.course.any():
+            squared = squared - 2 * self.course @ across.T + np.square(self.course).sum(1, keepdims=True)
+        return Profile.of(places[near], squared / (2 * self.breadth) - np.log(self.gain), self.width)
 
 
 def middle_and_spread(values: Floats) -> tuple[float, float]:

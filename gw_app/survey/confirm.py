@@ -11,7 +11,7 @@ from gw_app.survey.join import Tree, around_contact
 from gw_app.survey.propose import Pieces
 
 FEWEST_ON_A_SIDE = 4  # rows
-SHAPES = ((1, 1), (1, 6), (2, 6))  # factors of the windows' width and breadth: larger ones hold more of a few rows
+SHAPES = ((1, 1), (2, 2.5))  # factors of the windows' width and breadth: larger ones hold more of a few rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class Trial:
         """Of the dip between two sets of pieces, chosen on the searched rows. None if this search saw no such two."""
         if not (first.any() and second.any()):
             return None
-        sides = [self.pieces.points_of(side) for side in around_contact(self.pieces, first, second, 2)]
+        sides = [self.pieces.points_of(side) for side in around_contact(self.pieces, first, second, wide=True)]
         if min(map(len, sides)) < FEWEST_ON_A_SIDE:
             return None
         return dip_z(Line.between(*sides, sharp=True), self.pieces.points, self.unseen)

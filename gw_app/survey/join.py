@@ -40,16 +40,18 @@ class Tree:
         return renumbered(groups)
 
 
-def around_contact(pieces: Pieces, first: Flags, second: Flags, steps: int = 1) -> tuple[Flags, Flags]:
-    """Of two groups, the pieces within some steps of where they touch most. So little of a ring is nearly straight."""
+def around_contact(pieces: Pieces, first: Flags, second: Flags, wide: bool = False) -> tuple[Flags, Flags]:
+    """Of two groups, the pieces that touch most, with their neighbors, and if `wide` with theirs too.
+
+    A chain of pieces is never followed so far: a straight line across its bend would pass through a dip.
+    """
     closeness = np.where(pieces.contacts > 0, pieces.contacts, -pieces.gaps)
     touching = np.divmod(np.where(np.outer(first, second), closeness, -np.inf).argmax(), len(pieces))
 
     def grown(piece: int, group: Flags) -> Flags:
         near = np.arange(len(pieces)) == piece
-        for _ in range(steps):
-            near |= group & pieces.contacts[near].any(0)
-        return near
+        near |= group & pieces.contacts[near].any(0)
+        return near | group & pieces.contacts[near].any(0) if wide and near.sum() > 3 else near
 
     return grown(touching[0], first), grown(touching[1], second)
 

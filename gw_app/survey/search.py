@@ -98,7 +98,7 @@ class Search:
         return in_parallel(boundary, np.argwhere(np.triu(members @ self.pieces.contacts @ members.T, 1)).tolist())
 
     def _test(self, sides: tuple[Flags, Flags], *in_trials: tuple[Flags, Flags]) -> Boundary:
-        near = around_contact(self.pieces, *sides, 2)
+        near = around_contact(self.pieces, *sides, wide=True)
         line = Line.between(*map(self.pieces.points_of, near), sharp=True)
         profile = line.profile(self.pieces.points)
         z = combined([trial.z(*own) for trial, own in zip(self.trials, in_trials, strict=True)])
