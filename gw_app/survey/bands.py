@@ -37,9 +37,8 @@ def level_axes(points: Floats) -> tuple[Floats, int]:
 
 def find_band(space: Space, rows: Rows, pieces: Components) -> tuple[Crest, bool] | None:
     """The crest through a population's rows, which are in random order, and whether half of them confirm it."""
-    for window in _starts(space, rows, pieces):
-        theta = fit_at(rows, window).theta
-        k = running_dimension(theta)
+    starts = [(running_dimension(fit_at(rows, window).theta), window) for window in _starts(space, rows, pieces)]
+    for k, window in sorted(starts, key=lambda start: start[0]):  # to too narrow a window, a thick bar is a sheet
         crest = follow(rows, window, k, silent) if k else None
         if crest is None or min(crest.level_side, np.sqrt(12) * crest.spreads().min()) < SHORTEST:
             continue
@@ -59,7 +58,7 @@ def _starts(space: Space, rows: Rows, pieces: Components) -> Iterator[Window]:
     whole, top = fitted_components(points, np.zeros(rows.n, int)), pieces.centers[pieces.weights.argmax()]
     gain = Mixture(pieces.reweighted(1 / pieces.mass), -np.inf).log_density(points) - whole.log_densities(points)[0]
     if gain.mean() - len(pieces) * space.p * (space.p + 3) / (2 * rows.n) > BENT:
-        yield space.window(top, pieces.pooled_shape).scaled(2)
+        yield from map(space.window(top, pieces.pooled_shape).scaled, (2, 3.5))
         for share in (0.1, 0.04):  # with almost no noise, pieces are needles whose windows stop at every chance gap
             yield window_holding(rows, space.to_data(top), max(share * rows.n, min(40, rows.n / 3)))
     axes, k = level_axes(points)

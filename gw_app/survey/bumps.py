@@ -20,6 +20,7 @@ from gw_app.survey.boundary import STEPS, WIDTH, Profile, middle_and_spread
 FEWEST_ROWS = 1000  # with fewer, the graph's own pieces are as small as any bump that could be confirmed
 MIXTURE_COLUMNS = 10  # in more, a mixture is slow, and a group that is not very tight has a dip around it anyway
 TRIES = 6  # there, the most crowded spots alone are fitted
+LARGEST = 0.3  # of the rows of the population around it
 SURROUNDINGS = 10  # times a bump's rows: how far out its test looks
 LEAST_SAG = 0.25  # with many rows, any lopsided cloud shows a slighter one
 HOLLOW = np.log(4)  # if all else is this much thinner at its middle than at its ends, it is a stretch of a bar
@@ -97,22 +98,19 @@ class _Shells:
     def around(cls, mixture: Mixture, k: int, seen: Floats, hosts: Components) -> _Shells | None:
         """None unless component k is small and tight, beside the population around it."""
         crowd = mixture.components[[k]]
-        if SURROUNDINGS * crowd.mass > 2 * hosts.weights.max():
+        if crowd.mass > LARGEST * hosts.weights.max():
             return None
         radii, size = _log_radii(crowd, seen), max(2, round(crowd.mass * len(seen)))
         order = np.argpartition(radii, count := min(SURROUNDINGS * size, len(seen) // 2))[: count + 1]
         own, around = np.split(order := order[radii[order].argsort()], [min(size, count)])
         host = np.bincount(hosts.log_densities(seen[around]).argmax(0)).argmax()
-        if (
-            SURROUNDINGS * crowd.mass > 2 * hosts.weights[host]
-            or crowd.log_sizes[0] > hosts.log_sizes[host] + TIGHT / 2
-        ):
+        if crowd.mass > LARGEST * hosts.weights[host] or crowd.log_sizes[0] > hosts.log_sizes[host] + TIGHT / 2:
             return None
         others = mixture.without([k])
         if others.log_density(crowd.centers)[0] < np.quantile(others.log_density(seen[own]), 0.95) - HOLLOW:
             return None
         inner, spread = middle_and_spread(radii[own])
-        length = max(radii[around[: max(1, int(hosts.weights[host] * len(seen) / 2) - size)][-1]] - inner, 1e-9)
+        length = max(radii[around[: max(2 * size, int(hosts.weights[host] * len(seen) / 2) - size)][-1]] - inner, 1e-9)
         width = max(WIDTH * spread / length / 2, 0.75 * STEPS[1])
         profile = Profile.of((radii - inner) / length, np.zeros(len(radii)), width)
         spots = seen[

@@ -54,8 +54,8 @@ def _doubt(names: list[str], k: int, failed: list[Boundary]) -> str:
 def _top(points: Floats, floor: Floats) -> tuple[Floats, Floats]:
     """Where rows are densest, by mean shift, and their covariance."""
     shape, top = fitted_components(points, np.zeros(len(points), int)).shapes[0] + np.diag(floor), np.median(points, 0)
-    sphere = np.linalg.inv(np.linalg.cholesky(shape)).T / np.sqrt(max(0.5, len(top) / 4))
-    for _ in range(5):
+    sphere = np.linalg.inv(np.linalg.cholesky(shape)).T / np.sqrt((len(top) + 1) / len(points) ** (1 / 3))
+    for _ in range(20):
         squared = np.square((points - top) @ sphere).sum(1)
         top = np.average(points, 0, np.exp((squared.min() - squared) / 2))
     return top, shape

@@ -34,5 +34,7 @@ def distinct_names(quartiles: Floats, sizes: Floats, columns: Sequence[str]) -> 
             rivals *= np.where(told[:, chosen[-1]] > 0.4, 0, 1 - told[:, chosen[-1]])
             told[:, chosen[-1]] = 0
         parts.append(" ".join(f"{columns[j]}{own[j]}" for j in sorted(chosen, key=lambda j: own[j] != "+")) or "middle")
+    if sizes.max() > 0.9 * sizes.sum():  # it is what the others differ from
+        parts[int(sizes.argmax())] = "most rows"
     totals, seen = Counter(parts), Counter[str]()
     return [seen.update([name]) or (f"{name} ({seen[name]})" if totals[name] > 1 else name) for name in parts]

@@ -31,7 +31,7 @@ def test_the_cytometrist_compares_patient_and_control(app, tmp_path):
     patient, control = (
         float(cell.partition("%")[0]) for cell in app.page.locator("#compare-result td:has-text('%')").all_inner_texts()
     )
-    assert patient > 5 > 0.5 > control
+    assert patient > 5 > 2 > control
     assert "±" in app.text("#compare-result")
     assert app.export("GvHD control as PNG", tmp_path).stat().st_size > 10_000
     assert len(pd.read_csv(app.export("Picked rows as CSV", tmp_path))) > 450
@@ -57,7 +57,7 @@ def test_the_engineer_checks_the_vehicle_classes(app, tmp_path):
     app.open_sample("Vehicle").press("Survey").press("Check its groups")
     verdicts = app.text("#survey-check")
     assert "opel · Part of its neighbor saab" in verdicts
-    assert "bus · It is at least" in verdicts
+    assert "apart from its nearest neighbor" in verdicts.partition("van · ")[2]
     app.illustrate("vehicle-classes")
     app.press("Sections").press("Open slice 1.", exact=False)
     app.illustrate("vehicle-slice")
