@@ -43,17 +43,28 @@ class Tree:
 def around_contact(pieces: Pieces, first: Flags, second: Flags, wide: bool = False) -> tuple[Flags, Flags]:
     """Of two groups, the pieces that touch most, with their neighbors, and if `wide` with theirs too.
 
-    A chain of pieces is never followed so far: a straight line across its bend would pass through a dip.
+    A chain of pieces is followed less far, since a straight line across its bend would see a dip.
     """
     closeness = np.where(pieces.contacts > 0, pieces.contacts, -pieces.gaps)
     touching = np.divmod(np.where(np.outer(first, second), closeness, -np.inf).argmax(), len(pieces))
 
-    def grown(piece: int, group: Flags) -> Flags:
-        near = np.arange(len(pieces)) == piece
-        near |= group & pieces.contacts[near].any(0)
+    def grown(piece: int, other: int, group: Flags) -> Flags:
+        alone = np.arange(len(pieces)) == piece
+        near = alone | group & (pieces.contacts[piece] > 0)
+        if _is_on_a_bend(pieces, piece, other):
+            return alone
         return near | group & pieces.contacts[near].any(0) if wide and near.sum() > 3 else near
 
-    return grown(touching[0], first), grown(touching[1], second)
+    return grown(touching[0], touching[1], first), grown(touching[1], touching[0], second)
+
+
+def _is_on_a_bend(pieces: Pieces, piece: int, other: int) -> bool:
+    """Whether a piece is a link between `other` and one more, in a chain that turns there by over 25°."""
+    links = np.flatnonzero(pieces.contacts[piece] > pieces.contacts[piece].sum() / 10)
+    if len(links) != 2 or other not in links:
+        return False
+    first, second = pieces.gaps[piece, links]
+    return bool(pieces.gaps[*links] ** 2 < first**2 + second**2 + 2 * first * second * np.cos(np.radians(25)))
 
 
 def _sag(pieces: Pieces, first: Flags, second: Flags) -> tuple[float, float]:

@@ -86,6 +86,11 @@ def test_a_bend_is_no_dip(p, rng):
     assert len(gw.Explorer(turned(arc(0.8, p, 6000, rng), rng)).populations(detail=2, confirmed=True)) == 1
 
 
+def test_a_ring_of_few_pieces_among_clusters_is_not_confirmed_as_arcs(rng):
+    rows = np.vstack([4 * arc(1, 8, 2000, rng), blobs(12 * np.eye(8)[2:6], [2000] * 4, rng)[0]])
+    assert gw.Explorer(rows).populations(confirmed=True).labels()[:2000].nunique() == 1
+
+
 def test_an_even_ring_of_many_rows_has_no_parts(rng):
     for _ in range(3):
         assert [feature.kind for feature in gw.Explorer(turned(arc(1, 3, 30_000, rng), rng)).survey()] == ["bar"]
