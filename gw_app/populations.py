@@ -151,6 +151,7 @@ class Populations:
         -------
         DataFrame
             `first` and `second` name the populations. `parted` says whether `z`, from unseen rows, confirms a dip.
+            It is NaN where a search of half the rows did not tell the two apart.
             `profile` is what windows hold on the way from one to the other, and `depth` how many times less that is
             at the low point than at the lower top. `direction` weighs the columns into the coordinate that parts
             them, and `along` says it in words. Around a small group on a background, the way leads outward.

@@ -41,9 +41,8 @@ def describe_peak(study: Study, peak: Feature, noun: str = "A peak") -> Feature:
     limits = listed([f"{rows.names[j]} = {figure(limit)}" for j, limit in piled]) if piled else ""
     stacked = max(shares.values(), default=0) > WHOLLY_PILED
     size = f"{percent(mass)} of the rows" if mass * rows.total > 500 else f"about {counted(mass * rows.total, 'row')}"
-    summary = (
-        f"{f'A pile-up at the limit {limits}' if stacked else noun}, {whereabouts(rows, peak.location)}, with {size}."
-    )
+    where = "" if peak.name else f" {whereabouts(rows, peak.location)},"  # a population's name says that
+    summary = f"{f'A pile-up at the limit {limits}' if stacked else noun},{where} with {size}."
     if piled and not stacked:
         summary += f" Most of them pile up at the limit {limits}."
     names = tuple(rows.names[j] for j, _ in piled)

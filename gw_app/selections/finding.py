@@ -38,6 +38,8 @@ class Finding(Frozen):
         around = InWindow.around_nearest(feature.window, columns, 0)
         arrays = {name: None if (v := getattr(feature, name)) is None else v.tolist() for name in _ARRAYS}
         plain = {name: getattr(feature, name) for name in _PLAIN}
+        if feature.name:
+            plain["summary"] += f" It is the population “{feature.name}”."
         return cls.model_validate(plain | arrays | {"around": around, "members": members})
 
     @cached_property

@@ -58,7 +58,7 @@ def check_groups(study: Study, codes: Ints, names: Sequence[str], progress: Prog
         z, depth, mixed, neighbor = max(failed, key=lambda test: test[2]) if failed else min(tests)
         if not failed:
             summary = f"It is {shape}, apart from its nearest neighbor, {neighbor} (z = {figure(z, 0.1)})."
-        elif depth > SHALLOW:
+        elif depth > SHALLOW or mixed < 0.02:
             summary = f"It is {shape}, and touches {neighbor}."
         else:
             verdict = "part of its neighbor"
@@ -70,9 +70,8 @@ def check_groups(study: Study, codes: Ints, names: Sequence[str], progress: Prog
 
 
 def _own_shape(study: Study, progress: Progress) -> tuple[str, str]:
-    if (found := search(study, progress)) is None:
+    if (found := search(study, progress)) is None or not (sure := Partition.of(found, study.rows, 0, True)).names:
         return "no peak", "without a shape that can be told"
-    sure = Partition.of(found, study.rows, 0, True)
     if len(sure.names) > 1:
         return "several peaks", f"at least {counted(len(sure.names), 'peak')}"
     (feature,) = describe(study, sure, silent)

@@ -8,7 +8,7 @@ import scipy
 from gw_app.common.arrays import Floats
 from gw_app.common.progress import Progress
 from gw_app.common.wording import figure, listed
-from gw_app.features.describe import describe_peak, whereabouts
+from gw_app.features.describe import describe_peak
 from gw_app.features.feature import Feature
 from gw_app.follow.confirm import holds_peak
 from gw_app.follow.trace import band_feature
@@ -44,6 +44,7 @@ def describe(study: Study, partition: Partition, progress: Progress) -> list[Fea
 
 
 def _doubt(names: list[str], k: int, failed: list[Boundary]) -> str:
+    names = [f"“{name}”" for name in names]
     level = [names[sum(found.groups) - k] for found in failed if found.depth < SHALLOW]
     if level:
         return f" It runs into {listed(level, 2)} with little or no dip: that is a cut through a continuum."
@@ -77,6 +78,7 @@ def _shaped(study: Study, partition: Partition, k: int, is_cut: bool) -> Feature
         window=window.scaled(SHOWING_WIDTH),
         confirmed=not level and rows.n > 1 and holds_peak(unseen, space.window(*_top(points[::2], space.floor))),
         summary="",
+        name=partition.names[k],
         shape=space.shape_to_data(shape),
         log_height=space.log_density_to_data(float(membership.mixture.log_density(top[None])[0])),
         membership=membership,
@@ -89,13 +91,13 @@ def _shaped(study: Study, partition: Partition, k: int, is_cut: bool) -> Feature
 
 
 def _saddles(study: Study, partition: Partition, features: list[Feature]) -> list[Feature]:
-    """The highest passes that tie the peaks together."""
-    depths, passes = np.zeros((len(features), len(features))), {}
+    """The fullest passes that tie the peaks together."""
+    emptiness, passes = np.zeros((len(features), len(features))), {}
     for found in partition.boundaries:
         if found.normal.any() and found.depth > 1 and all(features[k].kind == "peak" for k in found.groups):
-            depths[min(found.groups), max(found.groups)] = found.depth
+            emptiness[min(found.groups), max(found.groups)] = 1 / found.heights[found.low]
             passes[frozenset(found.groups)] = found
-    tied = np.argwhere(scipy.sparse.csgraph.minimum_spanning_tree(depths).toarray()).tolist()
+    tied = np.argwhere(scipy.sparse.csgraph.minimum_spanning_tree(emptiness).toarray()).tolist()
     saddles = [_saddle(study, passes[frozenset(pair)], (features[pair[0]], features[pair[1]])) for pair in tied]
     return sorted(saddles, key=lambda saddle: (not saddle.confirmed, -(saddle.log_height or 0)))
 
@@ -121,7 +123,7 @@ def _saddle(study: Study, boundary: Boundary, peaks: tuple[Feature, Feature]) ->
         location=window.center,
         window=window,
         confirmed=boundary.parted,
-        summary=f"A saddle between two peaks, {whereabouts(study.rows, window.center)}, {how_deep}.{evidence}",
+        summary=f"A saddle between “{peaks[0].name}” and “{peaks[1].name}”, {how_deep}.{evidence}",
         log_height=min(peak.log_height or 0 for peak in peaks) - float(np.log(depth)),
         joins=peaks,
         depth=depth,

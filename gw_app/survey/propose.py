@@ -69,12 +69,20 @@ def column_weights(points: Floats, resolution: float, rng: Generator) -> Floats:
     return weights
 
 
+def _without_wild_rows(points: Floats) -> Floats:
+    """They are drawn in toward the others, or one of them would swell every shape through the pooled one."""
+    middle = np.median(points[:100], axis=0)
+    distances = np.linalg.norm(points - middle, axis=1, keepdims=True) + 1e-12
+    return middle + (points - middle) * np.minimum(1, 4 * np.quantile(distances, 0.75, method="lower") / distances)
+
+
 def fitted_components(points: Floats, owners: Ints) -> Components:
     """A Student t for each group. Its shape is steadied by the pooled one, as if by one more row for each column."""
     n, p = points.shape
     sizes = np.bincount(owners)
-    centers = indicator(owners) @ points / sizes[:, None]
-    scatters = np.array([own.T @ own for own in split(points - centers[owners], owners)])
+    parts = [_without_wild_rows(own) for own in split(points, owners)]
+    centers = np.array([own.mean(0) for own in parts])
+    scatters = np.array([(own - center).T @ (own - center) for own, center in zip(parts, centers, strict=True)])
     pooled = scatters.sum(0) / sizes.sum()
     pooled += np.diag(3 * p / n * np.diag(pooled) + 1e-12)
     scales = (np.einsum("kij,ji->k", scatters, np.linalg.inv(pooled)) / p + 2) / (sizes + 1)

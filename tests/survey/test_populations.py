@@ -99,6 +99,19 @@ def test_the_logs_of_counts_are_one_population(p, rng):
     assert len(gw.Explorer(np.log1p(rng.poisson(3, (2000, p)))).populations(confirmed=True)) == 1
 
 
+@pytest.mark.parametrize(("n", "wild"), [(200, 1e3), (2000, 1e9)])
+def test_one_wild_row_changes_no_label(n, wild, rng):
+    values, kinds = blobs([[0, 0, 0], [8, 0, 0]], [n // 2] * 2, rng)
+    values[0, 0] = wild
+    assert agreement(kinds[1:], gw.Explorer(values).populations().labels()[1:]) > 0.97
+
+
+def test_groups_of_identical_rows_are_checked(rng):
+    values = np.vstack([rng.normal(size=(100, 3)), np.full((40, 3), 5), np.full((40, 3), 9)])
+    table = pd.DataFrame(values).assign(kind=np.repeat(list("abc"), [100, 40, 40]))
+    assert list(gw.Explorer(table).check_clustering("kind")["verdict"]) == ["one peak", "no peak", "no peak"]
+
+
 def test_handwritten_digits_are_told_apart():
     pixels, digits = load_digits(return_X_y=True)
     explorer = gw.Explorer(pixels)

@@ -25,7 +25,7 @@ def test_the_astronomer_finds_the_hyades(app, tmp_path):
 
 
 def test_the_cytometrist_compares_patient_and_control(app, tmp_path):
-    pick(app.open_sample("GvHD patient").press("Survey"), "high in CD8, CD8b and CD3").press("Visit in Explore")
+    pick(app.open_sample("GvHD patient").press("Survey"), "CD8b+ CD4+").press("Visit in Explore")
     app.press("Compare").choose("#against", "GvHD control")
     app.illustrate("gvhd")
     patient, control = (
