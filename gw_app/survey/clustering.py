@@ -37,6 +37,9 @@ def check_groups(study: Study, codes: Ints, names: Sequence[str], progress: Prog
     drawn = [members[k][:DESCRIBED_ROWS] for k in usable]
     values = untied(study.space.points(study.rows.take(np.concatenate([codes[:0], *drawn])), rng), rng)
     points = dict(zip(usable, np.split(values, np.cumsum([len(own) for own in drawn], dtype=int)), strict=False))
+    for k, own in zip(usable, drawn, strict=True):
+        if not np.ptp(same := study.rows.take(own), axis=0).any():  # spreading copies of one row would close its gaps
+            points[k] = study.space.points(same)
 
     def separation(k: int, j: int) -> tuple[float, float, float, str]:
         share = min(1, DESCRIBED_ROWS / max(sizes[[k, j]]))  # both are thinned alike, or the profile would tilt
@@ -58,7 +61,7 @@ def check_groups(study: Study, codes: Ints, names: Sequence[str], progress: Prog
         z, depth, mixed, neighbor = max(failed, key=lambda test: test[2]) if failed else min(tests)
         if not failed:
             summary = f"It is {shape}, apart from its nearest neighbor, {neighbor} (z = {figure(z, 0.1)})."
-        elif depth > SHALLOW or mixed < 0.02:
+        elif depth > SHALLOW:
             summary = f"It is {shape}, and touches {neighbor}."
         else:
             verdict = "part of its neighbor"
