@@ -29,7 +29,9 @@ def drag(member: requests.Session, url: str, number: int, duration: float) -> li
         reply.raise_for_status()
         return json.loads(reply.content[4 : 4 + int.from_bytes(reply.content[:4], "little")])["page"]["view"]
 
-    view = frame(edits=[{"name": "open", "value": SOURCE}, {"name": "typed-center", "index": 1, "value": number / 10}])
+    view = frame(
+        edits=[{"name": "open", "value": SOURCE}, {"name": "typed-center", "index": 1, "value": str(number / 10)}]
+    )
     rng, times, start = np.random.default_rng(number), [], time.perf_counter() + 1
     for n in range(int(duration * RATE)):
         time.sleep(max(0, start + (n + rng.random()) / RATE - time.perf_counter()))
@@ -55,7 +57,7 @@ def run() -> None:
     duration = float(os.environ.get("GW_SOAK_SECONDS", 600))
     with tempfile.TemporaryDirectory() as folder:
         pd.DataFrame(clustered(100_000, 10)).add_prefix("c").to_csv(Path(folder, "table.csv"), index=False)
-        with Server(Path(folder, ".home"), GW_BEHIND_PROXY="1", GW_DATA=folder, GW_MEMORY_GB="0.1") as server:
+        with Server(Path(folder, ".home"), GW_BEHIND_PROXY="1", GW_DATA=folder, GW_MEMORY_GB="0.3") as server:
             admin = joined(admin_link(server), "admin")
             members = [joined(invitation(admin, server.url), f"member {n}") for n in range(10)]
             alone, stop, memory = drag(members[0], server.url, 0, 10), threading.Event(), []
