@@ -36,7 +36,7 @@ def drag(member: requests.Session, url: str, number: int, duration: float) -> li
     for n in range(int(duration * RATE)):
         time.sleep(max(0, start + (n + rng.random()) / RATE - time.perf_counter()))
         asked = time.perf_counter()
-        view = frame(view=view, edits=[{"name": "center", "value": rng.uniform(300, 700)}])
+        view = frame(view=view, built_for=view["source"], edits=[{"name": "center", "value": rng.uniform(300, 700)}])
         times.append(time.perf_counter() - asked)
         assert view["center"][1] == number / 10, "someone else's view"
     return times
