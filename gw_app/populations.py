@@ -169,7 +169,16 @@ class Populations:
             along = direction_name(direction, rows.names) if direction.any() else "outward"
             first, second = (self.names[k] for k in found.groups)
             lines.append(
-                (first, second, found.parted, found.z, found.depth, along, direction / rows.scale, found.heights)
+                (
+                    first,
+                    second,
+                    found.parted,
+                    found.z,
+                    found.depth,
+                    along,
+                    direction / rows.scale,
+                    found.profile.heights,
+                )
             )
         return pd.DataFrame(lines, columns=["first", "second", "parted", "z", "depth", "along", "direction", "profile"])
 

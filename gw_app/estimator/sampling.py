@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.random import Generator
 
 from gw_app.common.arrays import Floats, Ints
 from gw_app.estimator.kernels import FAINTEST, TILE
@@ -54,3 +55,15 @@ class Sample:
 def _best(keys: Floats, size: int) -> Ints:
     cut = np.partition(keys, -size - 1)[-size - 1] if len(keys) > size else -np.inf
     return np.flatnonzero(keys >= cut)[: size + 1]
+
+
+def untied(points: Floats, rng: Generator) -> Floats:
+    """Tied values are spread evenly between the midpoints to their neighbors, or counts would look like clusters."""
+    points = points.copy()
+    for column in points.T:
+        levels, level, counts = np.unique(column, return_inverse=True, return_counts=True)
+        if 1 < len(levels) < len(column):
+            padded = np.pad(levels, 1, "reflect", reflect_type="odd")
+            edges, tied = (padded[1:] + padded[:-1]) / 2, counts[level] > 1
+            column[tied] = rng.uniform(edges[level[tied]], edges[level[tied] + 1])
+    return points

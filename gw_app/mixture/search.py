@@ -9,20 +9,16 @@ from gw_app.common.progress import Progress
 from gw_app.mixture.crowds import Crowds
 from gw_app.mixture.model import TAME, Components, Mixture, Patch, Prior
 
-SAMPLE_VALUES, SAMPLE_RANGE = 100_000, (3000, 20_000)  # the main search sees about this many values, in this many rows
 MOST_STARTING_COMPONENTS, MOST_COMPONENTS = 10, 40
 PATIENCE = 3  # starts with more components are given up after this many bring nothing
 START_ROWS = 3000
-ROUNDS = 3
 
 
-def sample_size(p: int) -> int:
-    return int(np.clip(SAMPLE_VALUES // p, *SAMPLE_RANGE))
-
-
-def find_mixture(points: Floats, prior: Prior, rng: Generator, progress: Progress, rounds: int = ROUNDS) -> Mixture:
+def find_mixture(
+    points: Floats, prior: Prior, rng: Generator, progress: Progress, rounds: int, most_rows: int
+) -> Mixture:
     """`points` must be in random order. The main search sees a sample, and the hunt for small crowds sees all."""
-    sample = points[: sample_size(points.shape[1])]
+    sample = points[:most_rows]
     search = _Search(sample, prior, rng)
     crowds = Crowds(sample, prior)
     mixture = search.best_start(progress)

@@ -67,4 +67,4 @@ class Study:
     @cached_property
     def rough_mixture(self) -> Mixture:
         points = self.space.points(self.rows.take(self.shuffled(ROUGH_ROWS)), self.rng(2))
-        return find_mixture(points, self.prior, self.rng(3), silent, rounds=1)
+        return find_mixture(points, self.prior, self.rng(3), silent, 1, ROUGH_ROWS)

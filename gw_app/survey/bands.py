@@ -14,10 +14,11 @@ from gw_app.follow.confirm import fit_at, holds_band
 from gw_app.follow.crest import Crest, follow, running_dimension
 from gw_app.mixture.model import Components, Mixture
 from gw_app.mixture.space import Space
+from gw_app.mixture.study import Study
 from gw_app.survey.propose import fitted_components
 
 LEVEL_KURTOSIS = -0.7  # rows spread evenly have -1.2, and normal ones 0
-BENT = 0.1  # nats per row by which its pieces must beat one component, before a bend is looked for
+BENT = 0.03  # nats per row by which its pieces must beat one component, before a bend is looked for
 SHORTEST = 5.0  # window widths
 
 
@@ -35,8 +36,12 @@ def level_axes(points: Floats) -> tuple[Floats, int]:
     return sphere @ axes, 0
 
 
-def find_band(space: Space, rows: Rows, pieces: Components) -> tuple[Crest, bool] | None:
-    """The crest through a population's rows, which are in random order, and whether half of them confirm it."""
+def find_band(study: Study, rows: Rows, pieces: Components) -> tuple[Crest, bool] | None:
+    """The crest through a population's rows, which are in random order, and whether half of them confirm it.
+
+    It must also show among all rows, since a cut can leave a strip of a sheet.
+    """
+    space = study.space
     starts = [(running_dimension(fit_at(rows, window).theta), window) for window in _starts(space, rows, pieces)]
     for k, window in sorted(starts, key=lambda start: start[0]):  # to too narrow a window, a thick bar is a sheet
         crest = follow(rows, window, k, silent) if k else None
@@ -44,9 +49,8 @@ def find_band(space: Space, rows: Rows, pieces: Components) -> tuple[Crest, bool
             continue
         some = rows.take(np.arange(min(rows.n, 200)))
         away = np.min([crest.window.moved(node).squared_distance(some) for node in crest.path], axis=0)
-        if np.quantile(away, 0.8) < space.p and holds_band(
-            rows, crest.window, crest.interior, k
-        ):  # it must hold most rows
+        holds_most = np.quantile(away, 0.8) < space.p
+        if holds_most and all(holds_band(among, crest.window, crest.interior, k) for among in (rows, study.rows)):
             searched, unseen = (rows.subset(np.arange(half, rows.n, 2)) for half in (0, 1))
             twin = follow(searched, crest.window, k, silent)
             return crest, twin is not None and holds_band(unseen, twin.window, twin.interior, k)

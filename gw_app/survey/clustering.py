@@ -8,13 +8,12 @@ import numpy as np
 from gw_app.common.arrays import Floats, Ints
 from gw_app.common.progress import Progress, part_of, silent
 from gw_app.common.wording import counted, figure
+from gw_app.estimator.boundary import CONFIRMING_Z, Line, combined, dip_z
+from gw_app.estimator.sampling import untied
 from gw_app.mixture.study import Study
-from gw_app.survey.boundary import Line
-from gw_app.survey.confirm import combined, dip_z
 from gw_app.survey.describe import SHALLOW, describe
 from gw_app.survey.partition import DESCRIBED_ROWS, Partition
-from gw_app.survey.search import search, untied
-from gw_app.survey.settings import Settings
+from gw_app.survey.search import search
 
 FEWEST_ROWS = 20
 NEIGHBORS = 6  # of a group, by the distance between their means
@@ -57,7 +56,7 @@ def check_groups(study: Study, codes: Ints, names: Sequence[str], progress: Prog
         if not others:
             return GroupVerdict(rows, verdict, "", np.nan, np.nan, f"It is {shape}.")
         tests = [separation(k, j) for j in others[:NEIGHBORS]]
-        failed = [test for test in tests if test[0] <= Settings().confirming_z]
+        failed = [test for test in tests if test[0] <= CONFIRMING_Z]
         z, depth, mixed, neighbor = max(failed, key=lambda test: test[2]) if failed else min(tests)
         if not failed:
             summary = f"It is {shape}, apart from its nearest neighbor, {neighbor} (z = {figure(z, 0.1)})."
@@ -90,15 +89,15 @@ def _own_shape(study: Study, progress: Progress) -> tuple[str, str]:
 
 def _separation(own: Floats, other: Floats) -> tuple[float, float, float]:
     """The dip's z and depth, and the share of rows that mingle. Each half places the windows for the other."""
-    scores, heights, mixed = list[float | None](), [], []
+    scores, heights, mixed = [], [], []
     for half in (0, 1):
         # The groups are given, so columns need no muting, and they may differ along a direction of little spread.
         both = np.vstack([own[half::2], other[half::2]])
         variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(both.T)))
         sphere = axes / np.sqrt(np.abs(variances) + (len(axes) / len(both)) ** 2 * variances.mean() + 1e-12)
         seen, unseen = ([group[start::2] @ sphere for group in (own, other)] for start in (half, 1 - half))
-        line = Line.between(seen[0], seen[1], sharp=True)
-        scores.append(dip_z(line, np.vstack(seen), np.vstack(unseen)))
+        line = Line.between(seen[0], seen[1]).sharpened(min(map(len, seen)))
+        scores.append(dip_z(seen[0], seen[1], np.vstack(seen), np.vstack(unseen)))
         heights.append(line.profile(np.vstack(unseen)).depth)
         first, second = map(line.places, unseen)
         mixed.append(min(((first > at).mean() + (second <= at).mean()) / 2 for at in np.linspace(0, 1, 21)))

@@ -14,7 +14,6 @@ from gw_app.follow.confirm import holds_peak
 from gw_app.follow.trace import band_feature
 from gw_app.mixture.study import Study
 from gw_app.survey.bands import find_band, level_axes
-from gw_app.survey.boundary import STEPS
 from gw_app.survey.partition import Partition
 from gw_app.survey.propose import fitted_components
 from gw_app.survey.search import Boundary
@@ -67,7 +66,7 @@ def _shaped(study: Study, partition: Partition, k: int, is_cut: bool) -> Feature
     space, membership, positions = study.space, partition.membership(k), partition.described[k]
     rows, mass = study.rows.subset(positions), float(partition.sizes[k] / study.rows.n)
     points, enough = space.points(rows.take(np.arange(rows.n)), study.rng(6)), rows.n >= ROWS_PER_COLUMN * space.p
-    if enough and k not in partition.hosts and (band := find_band(space, rows, membership.components)):
+    if enough and k not in partition.hosts and (band := find_band(study, rows, membership.components)):
         return band_feature(study.rows, *band, membership, mass)
     top, shape = _top(points, space.floor)
     window, level = space.window(top, shape), enough and not is_cut and level_axes(points)[1] == space.p
@@ -95,7 +94,7 @@ def _saddles(study: Study, partition: Partition, features: list[Feature]) -> lis
     emptiness, passes = np.zeros((len(features), len(features))), {}
     for found in partition.boundaries:
         if found.normal.any() and found.depth > 1 and all(features[k].kind == "peak" for k in found.groups):
-            emptiness[min(found.groups), max(found.groups)] = 1 / found.heights[found.low]
+            emptiness[min(found.groups), max(found.groups)] = 1 / found.profile.heights[found.profile.deepest[1]]
             passes[frozenset(found.groups)] = found
     tied = np.argwhere(scipy.sparse.csgraph.minimum_spanning_tree(emptiness).toarray()).tolist()
     saddles = [_saddle(study, passes[frozenset(pair)], (features[pair[0]], features[pair[1]])) for pair in tied]
@@ -108,10 +107,9 @@ def _saddle(study: Study, boundary: Boundary, peaks: tuple[Feature, Feature]) ->
     shape = np.mean([space.shape_of(peak.shape) for peak in peaks if peak.shape is not None], axis=0)
     # One peak's width along the line between the two, and two across it.
     shape = 4 * shape - 3 * np.outer(line, line) / (line @ np.linalg.solve(shape, line) + 1e-12)
-    low = boundary.ends[0] + STEPS[boundary.low] * (boundary.ends[1] - boundary.ends[0])
-    along = np.clip(boundary.normal @ (low - start) / (boundary.normal @ line or 1), 0.1, 0.9)
+    along = np.clip(boundary.normal @ (boundary.low - start) / (boundary.normal @ line or 1), 0.1, 0.9)
     window, depth = space.window(start + along * line, shape), boundary.depth
-    empty = boundary.heights[boundary.low] < 2
+    empty = boundary.profile.heights.min() < 2
     how_deep = (
         "with almost no rows"
         if empty

@@ -12,6 +12,7 @@ from gw_app.mixture.model import Mixture
 from gw_app.mixture.space import Standardizer
 from gw_app.survey.graph import indicator
 from gw_app.survey.names import distinct_names
+from gw_app.survey.propose import split
 from gw_app.survey.search import Boundary, Search
 
 DESCRIBED_ROWS = 5000  # of each population
@@ -55,8 +56,7 @@ class Partition:
         sizes = np.bincount(labels + 1, minlength=len(plain.codes))[1:]
         order, codes = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)], np.full(len(plain.codes), -1)
         codes[order] = np.arange(len(order))
-        rng, by_label = np.random.default_rng(0), np.argsort(labels, kind="stable")
-        members = np.split(by_label, len(labels) - np.cumsum(sizes[::-1])[::-1])[1:]
+        rng, members = np.random.default_rng(0), split(np.arange(len(labels)), labels + 1)[1:]
         described = [rng.choice(members[k], min(sizes[k], DESCRIBED_ROWS), replace=False) for k in order]
         quartiles = np.array([np.quantile(rows.take(own), [0.25, 0.5, 0.75], axis=0) for own in described])
         names = distinct_names(quartiles, sizes[order].astype(float), rows.names)
@@ -65,7 +65,8 @@ class Partition:
         )
 
     def membership(self, population: int) -> Membership:
-        return self.search.membership(self.labeller.codes[self.labeller.groups] == population)
+        own = np.flatnonzero(self.labeller.codes[self.labeller.groups] == population)
+        return Membership(self.labeller.standardizer, self.labeller.mixture, tuple(own.tolist()))
 
     def bulks(self) -> dict[int, bool]:
         """The populations that are a confirmed group but for a fringe, and whether that group is the only one."""
@@ -73,19 +74,20 @@ class Partition:
         sure, own = self.search.groups(self.detail, True)[pieces], self.labeller.codes[self.labeller.groups[pieces]]
         shared = np.zeros((sure.max() + 1, len(self.names) + 1))
         np.add.at(shared, (sure, own), self.search.mixture.components.weights[pieces])
-        return dict.fromkeys(np.nonzero(shared > BULK * shared.sum(1, keepdims=True))[1].tolist(), len(shared) == 1)
+        return dict.fromkeys(
+            np.nonzero(shared[:, :-1] > BULK * shared.sum(1, keepdims=True))[1].tolist(), len(shared) == 1
+        )
 
     @cached_property
     def hosts(self) -> dict[int, int]:
         """For each bump, the population that it lies in."""
-        pairs = self.labeller.codes[np.reshape([*self.search.hosts(self.labeller.groups).items()], (-1, 2)).astype(int)]
-        return dict(pairs[(pairs >= 0).all(1)].tolist())
+        return dict(found.groups for found in self.boundaries if not found.normal.any())
 
     @cached_property
     def boundaries(self) -> list[Boundary]:
         codes = self.labeller.codes.tolist()
         found = [
             replace(boundary, groups=(codes[boundary.groups[0]], codes[boundary.groups[1]]))
-            for boundary in self.search.boundaries(self.labeller.groups)
+            for boundary in self.search.boundaries(self.labeller.groups, self.detail)
         ]
         return [boundary for boundary in found if min(boundary.groups) >= 0]

@@ -28,7 +28,7 @@ class Pieces:
     contacts: Floats  # (k, k) summed edge weights. All pieces are connected through these
     gaps: Floats  # (k, k) between their centers
     degrees: Floats  # (k,) of all edges, inner ones included
-    sparseness: Floats  # (k, k) the log volume per row: inside a piece on the diagonal, and elsewhere where two meet
+    sparseness: Floats  # (k, k) the log volume per row: at a piece's top on the diagonal, and elsewhere where two meet
 
     def __len__(self) -> int:
         return len(self.contacts)
@@ -40,12 +40,22 @@ class Pieces:
     def points_of(self, pieces: Flags) -> Floats:
         return np.vstack([self.points[:0], *(self._points_by_piece[k] for k in np.flatnonzero(pieces))])
 
+    def around_contact(self, first: Flags, second: Flags) -> tuple[Flags, Flags]:
+        """Of two groups, the pieces within two steps of where they touch most. A parabola can follow so little."""
+        closeness = np.where(self.contacts > 0, self.contacts, -self.gaps)
+        near = np.zeros(len(self), bool)
+        near[[*np.divmod(np.where(np.outer(first, second), closeness, -np.inf).argmax(), len(self))]] = True
+        steps = (self.contacts > 0) & (np.outer(first, first) | np.outer(second, second))
+        for _ in range(2):
+            near |= steps[near].any(0)
+        return near & first, near & second
+
     def placed(self, points: Floats) -> Floats:
         """Other rows, in this metric."""
         return _tamed(points) * self.column_weights
 
 
-def split(points: Floats, owners: Ints) -> list[Floats]:
+def split[Values: (Floats, Ints)](points: Values, owners: Ints) -> list[Values]:
     return np.split(points[np.argsort(owners, kind="stable")], np.cumsum(np.bincount(owners))[:-1])
 
 
@@ -90,29 +100,35 @@ def fitted_components(points: Floats, owners: Ints) -> Components:
     return Components(sizes / n, centers, shapes, np.full(len(sizes), TAIL))
 
 
-def propose(points: Floats, weights: Floats, resolution: float, rng: Generator) -> Pieces:
-    points, rows = _tamed(points) * weights, np.arange(len(points))
-    neighbors, distances = _neighbors(points)
-    graph = jaccard_graph(neighbors)
-    owners = communities(graph, resolution, rng)
-    for _ in range(2):  # a graph's cuts wind through chance gaps, and these steps straighten them
-        offers = np.column_stack([owners, owners[neighbors]])
-        likelihoods = fitted_components(points, owners).log_densities(points)[offers, rows[:, None]]
-        owners = renumbered(offers[rows, likelihoods.argmax(1)])
+class Neighborhoods:
+    """The rows in a metric that mutes noise, each tied to its nearest others. It can be cut in many ways."""
 
-    members, k = indicator(owners), owners.max() + 1
-    edges = (members @ graph @ members.T).toarray()
-    logs = np.log(distances + 1e-9)
-    # The dimension in which neighborhoods grow (Levina and Bickel) turns their radii into volumes.
-    dimension = float(np.clip(1 / max(np.mean(logs[:, -1:] - logs[:, :-1]), 1e-9), 1, points.shape[1] + 1))
-    volumes, pairs = dimension * logs[:, -1], (k * owners[:, None] + owners[neighbors]).ravel()
-    sums = np.bincount(pairs, (volumes[:, None] + volumes[neighbors]).ravel() / 2, k * k).reshape(k, k)
-    counts = np.bincount(pairs, minlength=k * k).reshape(k, k)
-    sparseness = np.where(counts + counts.T, (sums + sums.T) / np.maximum(counts + counts.T, 1), volumes.max())
-    np.fill_diagonal(sparseness, [np.median(own) for own in split(volumes, owners)])
-    centers = members @ points / members.sum(1)[:, None]
-    gaps = np.linalg.norm(centers[:, None] - centers, axis=-1)
-    return Pieces(points, owners, weights, _contacts(edges, gaps), gaps, edges.sum(1) + 1e-9, sparseness)
+    def __init__(self, points: Floats, resolution: float, rng: Generator) -> None:
+        self.resolution, self.column_weights = resolution, column_weights(points, resolution, rng)
+        self.points = _tamed(points) * self.column_weights
+        self.neighbors, distances = _neighbors(self.points)
+        self.graph, logs = jaccard_graph(self.neighbors), np.log(distances + 1e-9)
+        # The dimension in which neighborhoods grow (Levina and Bickel) turns their radii into volumes.
+        dimension = np.clip(1 / max(np.mean(logs[:, -1:] - logs[:, :-1]), 1e-9), 1, points.shape[1] + 1)
+        self.log_volumes = dimension * logs[:, -1]
+
+    def pieces(self, rng: Generator) -> Pieces:
+        points, neighbors, volumes, rows = self.points, self.neighbors, self.log_volumes, np.arange(len(self.points))
+        owners = communities(self.graph, self.resolution, rng)
+        for _ in range(2):  # a graph's cuts wind through chance gaps, and these steps straighten them
+            offers = np.column_stack([owners, owners[neighbors]])
+            likelihoods = fitted_components(points, owners).log_densities(points)[offers, rows[:, None]]
+            owners = renumbered(offers[rows, likelihoods.argmax(1)])
+        members, k = indicator(owners), owners.max() + 1
+        edges, pairs = (members @ self.graph @ members.T).toarray(), (k * owners[:, None] + owners[neighbors]).ravel()
+        sums = np.bincount(pairs, (volumes[:, None] + volumes[neighbors]).ravel() / 2, k * k).reshape(k, k)
+        counts = np.bincount(pairs, minlength=k * k).reshape(k, k)
+        sparseness = np.where(counts + counts.T, (sums + sums.T) / np.maximum(counts + counts.T, 1), volumes.max())
+        np.fill_diagonal(sparseness, [np.quantile(own, 0.15) for own in split(volumes, owners)])
+        centers = members @ points / members.sum(1)[:, None]
+        gaps = np.linalg.norm(centers[:, None] - centers, axis=-1)
+        contacts, degrees = _contacts(edges, gaps), edges.sum(1) + 1e-9
+        return Pieces(points, owners, self.column_weights, contacts, gaps, degrees, sparseness)
 
 
 def _contacts(edges: Floats, gaps: Floats) -> Floats:

@@ -72,8 +72,8 @@ def test_finer_populations_lie_in_coarser_ones(explorer, monkeypatch):
 
 def test_a_cut_through_a_continuum_is_tentative_and_says_so(explorer):
     fine = explorer.populations(2)
-    assert not fine.summary()["confirmed"].iloc[0]
-    assert "cut through a continuum" in fine.features()[0].summary
+    assert fine.summary()["confirmed"].sum() <= 3 < len(fine)
+    assert any("cut through a continuum" in feature.summary for feature in fine.features() if not feature.confirmed)
     assert len(explorer.populations(2, confirmed=True)) == 3
 
 

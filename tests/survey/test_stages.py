@@ -6,13 +6,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pydantic import ValidationError
 from scipy.spatial.distance import cdist
 
-from gw_app.survey.boundary import PSEUDO_WEIGHT, STEPS, Line, Profile
-from gw_app.survey.confirm import combined, dip_z
+from gw_app.estimator.boundary import PSEUDO_WEIGHT, STEPS, Line, Profile, combined, dip_z
+from gw_app.estimator.sampling import untied
 from gw_app.survey.graph import communities, jaccard_graph, nearest_neighbors
 from gw_app.survey.join import Tree, join
 from gw_app.survey.names import distinct_names
-from gw_app.survey.propose import column_weights, propose
-from gw_app.survey.search import untied
+from gw_app.survey.propose import Neighborhoods, column_weights
 from gw_app.survey.settings import Settings
 from tests.support.shapes import blobs
 
@@ -51,9 +50,9 @@ def test_noise_columns_are_muted(rng):
 
 def test_pieces_hold_one_group_each_and_join_into_the_groups(rng):
     points, groups = blobs([[0, 0, 0], [8, 0, 0], [0, 30, 0]], [500, 300, 200], rng)
-    pieces = propose(points / 10, np.ones(3), 1.5, rng)
+    pieces = Neighborhoods(points / 10, 1.5, rng).pieces(rng)
     assert 3 < len(pieces) == len(set(zip(pieces.owners, groups, strict=True)))
-    tree = join(pieces, Settings().cut)
+    tree = join(pieces, Settings().scoring)
     assert len(set(zip(tree.groups()[pieces.owners], groups, strict=True))) == tree.count == 3
 
 
@@ -65,7 +64,7 @@ def test_detail_runs_from_two_groups_to_the_leaves():
 def test_a_profile_sums_gaussian_weights(rng):
     places, penalties = rng.random(99), rng.random(99)
     weights = np.exp(-penalties - ((places - STEPS[:, None]) / 0.2) ** 2 / 2)
-    assert_allclose(Profile.of(places, penalties, 0.2).heights, weights.sum(1) + PSEUDO_WEIGHT)
+    assert_allclose(Profile.of(places, 0.2, penalties).heights, weights.sum(1) + PSEUDO_WEIGHT)
 
 
 @pytest.mark.parametrize("p", [1, 3, 25])
@@ -74,18 +73,27 @@ def test_a_cut_through_one_cloud_has_no_dip_and_two_clouds_have(p, rng):
         seen, unseen = (
             rng.normal(size=(600, p)) + apart * np.eye(p)[0] * rng.choice([-0.5, 0.5], (600, 1)) for _ in "ab"
         )
-        return dip_z(Line.between(seen[seen[:, 0] < 0], seen[seen[:, 0] > 0], sharp=True), seen, unseen)
+        return dip_z(seen[seen[:, 0] < 0], seen[seen[:, 0] > 0], seen, unseen)
 
     assert max(z(0) for _ in range(20)) < 2.5 < min(z(5) for _ in range(5))
 
 
+def test_an_even_arc_has_a_level_profile(rng):
+    angles = rng.uniform(-1.3, 1.3, 40_000)
+    rows = np.column_stack([np.sin(angles), np.cos(angles)]) + rng.normal(0, 0.02, (40_000, 2))
+    straight, bent = (
+        Line.between(rows[angles < 0], rows[angles > 0], bent=bent).profile(rows) for bent in (False, True)
+    )
+    assert bent.depth < 1.1 < 1.25 < straight.depth
+
+
 def test_a_sags_error_matches_its_scatter(rng):
-    sags, errors = np.transpose([Profile.of(rng.uniform(-1, 2, 900), np.zeros(900), 0.2).sag(6) for _ in range(400)])
+    sags, errors = np.transpose([Profile.of(rng.uniform(-1, 2, 900), 0.2).sag(6) for _ in range(400)])
     assert sags.std() == pytest.approx(errors.mean(), rel=0.12)
 
 
 def test_scores_of_halves_add_up():
-    assert_array_equal([combined([3, 3]), combined([None, 2]), combined([None])], [6 / np.sqrt(2), 2, np.nan])
+    assert_array_equal([combined([3, 3]), combined([np.nan, 2]), combined([np.nan])], [6 / np.sqrt(2), 2, np.nan])
 
 
 def test_ties_are_spread_between_the_midpoints(rng):

@@ -182,7 +182,7 @@ def test_a_survey_can_be_stopped(rng):
     explorer = gw.Explorer(rng.normal(size=(500, 2)))
     with pytest.raises(KeyboardInterrupt):
         explorer.survey(stop)
-    assert len(explorer.survey()) == 1
+    assert len(confirmed(explorer)) == 1
 
 
 def test_the_command_line(tmp_path, capsys):

@@ -8,6 +8,7 @@ import scipy
 from gw_app.common.arrays import Floats
 from gw_app.common.progress import silent
 from gw_app.common.threads import in_parallel
+from gw_app.estimator.boundary import STEPS, WIDTH, Profile, middle_and_spread
 from gw_app.estimator.window import Window
 from gw_app.mixture.crowds import Crowds
 from gw_app.mixture.model import Components, Mixture, Patch
@@ -15,15 +16,16 @@ from gw_app.mixture.rest import Place, rows_near
 from gw_app.mixture.search import find_mixture
 from gw_app.mixture.study import Study
 from gw_app.mixture.tree import TIGHT
-from gw_app.survey.boundary import STEPS, WIDTH, Profile, middle_and_spread
 
 FEWEST_ROWS = 1000  # with fewer, the graph's own pieces are as small as any bump that could be confirmed
 MIXTURE_COLUMNS = 10  # in more, a mixture is slow, and a group that is not very tight has a dip around it anyway
-TRIES = 6  # there, the most crowded spots alone are fitted
-LARGEST = 0.3  # of the rows of the population around it
+MIXTURE_ROWS = 12_000  # it is fitted to these, and then all rows are searched for crowds that it misses
+TRIES = 6  # in more columns, the most crowded spots alone are fitted
+LARGEST = 0.45  # of the rows of the population around it
 SURROUNDINGS = 10  # times a bump's rows: how far out its test looks
+LEAST_Z = 2.5  # more than a boundary needs, since many crowds are tried
 LEAST_SAG = 0.25  # with many rows, any lopsided cloud shows a slighter one
-HOLLOW = np.log(4)  # if all else is this much thinner at its middle than at its ends, it is a stretch of a bar
+HOLLOW = np.log(3)  # if all else is this much thinner at its middle than at its ends, it is a stretch of a bar
 PROMINENCE = 1.3  # how many times more a window on a bump must hold than one beside it
 
 
@@ -46,7 +48,7 @@ def _log_radii(component: Components, points: Floats) -> Floats:
     return np.log(window.squared_distance(points) + 1e-12) / 2
 
 
-def find_bumps(study: Study, points: Floats, pieces: Mixture, hosts: Components, least_z: float) -> list[Bump]:
+def find_bumps(study: Study, points: Floats, pieces: Mixture, hosts: Components) -> list[Bump]:
     """Each half of the rows is searched, and tested on the other. `hosts` has a component for each population.
 
     The rows of one cloud, however heavy its tails, thin out ever faster with the log of their distance. Around a bump
@@ -54,29 +56,32 @@ def find_bumps(study: Study, points: Floats, pieces: Mixture, hosts: Components,
     """
     if len(points) < FEWEST_ROWS:
         return []
-    seen = [points] if study.rest else [points[::2], points[1::2]]
+    seen, known = [points] if study.rest else [points[::2], points[1::2]], pieces.components
 
-    def hunt(half: int) -> list[_Shells]:
+    def hunt(half: int) -> list[tuple[Components, Mixture, int]]:
         if study.space.p <= MIXTURE_COLUMNS:
-            found, first = find_mixture(seen[half], study.prior, study.rng(7, half), silent, rounds=2), 0
+            found = find_mixture(seen[half], study.prior, study.rng(7, half), silent, 2, MIXTURE_ROWS)
+            small = found.components.weights < LARGEST * hosts.weights.max()
         else:
-            found, first = Crowds(seen[half], study.prior).added_to(pieces, TRIES), len(pieces.components)
-        tests = (_Shells.around(found, k, seen[half], hosts) for k in range(first, len(found.components)))
-        return [test for test in tests if test is not None]
+            found = Crowds(seen[half], study.prior).added_to(pieces, TRIES)
+            under = known.log_sizes[known.log_densities(found.components.centers).argmax(0)]
+            small = (found.components.log_sizes < under + TIGHT / 2) & (np.arange(len(under)) >= len(known))
+        return [(found.components[[k]], found.without([k]), half) for k in np.flatnonzero(small)]
 
-    hunted = [
-        (test, seen[-1 - half]) for half, tests in enumerate(in_parallel(hunt, range(len(seen)))) for test in tests
+    crowds = [crowd for found in in_parallel(hunt, range(len(seen))) for crowd in found]
+    tests = [
+        (shells, seen[-1 - half])
+        for crowd, others, half in crowds
+        if (shells := _Shells.around(crowd, others, seen[half], hosts))
     ]
-    if study.rest and hunted:
-        around = rows_near(study.rows, study.rest, [test.place(study) for test, _ in hunted])
-        hunted = [
-            (test, study.space.points(near.take(np.arange(near.n))))
-            for (test, _), near in zip(hunted, around, strict=True)
-        ]
+    if study.rest and tests:
+        around = rows_near(study.rows, study.rest, [shells.place(study) for shells, _ in tests])
+        unseen = [study.space.points(near.take(np.arange(near.n))) for near in around]
+        tests = [(shells, rows) for (shells, _), rows in zip(tests, unseen, strict=True)]
     bumps: list[Bump] = []
-    for bump in sorted((test.on(unseen) for test, unseen in hunted), key=lambda bump: -bump.z):
+    for bump in sorted((shells.on(rows) for shells, rows in tests), key=lambda bump: -bump.z):
         is_new = not any(bump.overlaps(other) for other in bumps)
-        sags = bump.z > least_z and bump.profile.sag(bump.profile.slackest)[0] > LEAST_SAG
+        sags = bump.z > LEAST_Z and bump.profile.sag(bump.profile.slackest)[0] > LEAST_SAG
         if sags and is_new and len(refitted := _refitted(study, points, bump.others, bump.component)):
             bumps.append(replace(bump, component=refitted))
     return bumps
@@ -95,38 +100,32 @@ class _Shells:
     rivals: Floats  # the densest spots just outside it
 
     @classmethod
-    def around(cls, mixture: Mixture, k: int, seen: Floats, hosts: Components) -> _Shells | None:
-        """None unless component k is small and tight, beside the population around it."""
-        crowd = mixture.components[[k]]
-        if crowd.mass > LARGEST * hosts.weights.max():
-            return None
+    def around(cls, crowd: Components, others: Mixture, seen: Floats, hosts: Components) -> _Shells | None:
+        """None unless it is small and tight beside the population around it, which runs on under it."""
         radii, size = _log_radii(crowd, seen), max(2, round(crowd.mass * len(seen)))
         order = np.argpartition(radii, count := min(SURROUNDINGS * size, len(seen) // 2))[: count + 1]
         own, around = np.split(order := order[radii[order].argsort()], [min(size, count)])
-        host = np.bincount(hosts.log_densities(seen[around]).argmax(0)).argmax()
-        if crowd.mass > LARGEST * hosts.weights[host] or crowd.log_sizes[0] > hosts.log_sizes[host] + TIGHT / 2:
-            return None
-        others = mixture.without([k])
-        if others.log_density(crowd.centers)[0] < np.quantile(others.log_density(seen[own]), 0.95) - HOLLOW:
+        host = hosts[[np.bincount(hosts.log_densities(seen[around]).argmax(0)).argmax()]]
+        fills_a_gap = np.quantile(others.log_density(seen[own]), 0.8) > others.log_density(crowd.centers)[0] + HOLLOW
+        if fills_a_gap or crowd.mass > LARGEST * host.mass or crowd.log_sizes[0] > host.log_sizes[0] - np.log(2):
             return None
         inner, spread = middle_and_spread(radii[own])
-        length = max(radii[around[: max(2 * size, int(hosts.weights[host] * len(seen) / 2) - size)][-1]] - inner, 1e-9)
-        width = max(WIDTH * spread / length / 2, 0.75 * STEPS[1])
-        profile = Profile.of((radii - inner) / length, np.zeros(len(radii)), width)
-        spots = seen[
-            around[np.linspace(size // 2, min(2 * size, len(around) - 1), 32).astype(int).clip(0, len(around) - 1)]
-        ]
+        length = max(radii[around[: max(2 * size, int(host.mass * len(seen) / 2) - size)][-1]] - inner, 1e-9)
+        width = WIDTH * spread / length / 2
+        spots = seen[around.take(np.linspace(size // 2, 2 * size, 32).astype(int), mode="clip")]
         rivals = spots[np.argsort(-_weights(crowd, spots, seen[order]).sum(1))[: len(spots) // 4]]
-        return cls(crowd, others, inner, inner + length, width, profile.slackest, rivals)
+        return cls(
+            crowd, others, inner, inner + length, width, Profile.of((radii - inner) / length, width).slackest, rivals
+        )
 
     def place(self, study: Study) -> Place:
-        reach = np.exp(2 * (self.outer + 3 * self.width * (self.outer - self.inner)))
+        reach = np.exp(2 * (self.outer + 3 * max(self.width, STEPS[1]) * (self.outer - self.inner)))
         return Place(study.space.window(self.crowd.centers[0], self.crowd.shapes[0]), reach, self.crowd.mass)
 
     def on(self, unseen: Floats) -> Bump:
         """It must also be denser than its rivals, as no stretch of a level cloud's edge is."""
         radii = _log_radii(self.crowd, unseen)
-        profile = Profile.of((radii - self.inner) / (self.outer - self.inner), np.zeros(len(radii)), self.width)
+        profile = Profile.of((radii - self.inner) / (self.outer - self.inner), self.width)
         weights = _weights(self.crowd, np.vstack([self.crowd.centers, self.rivals]), unseen[radii < self.outer + 0.5])
         excess = weights[0] - PROMINENCE * weights[1:].mean(0)
         z = min(profile.sag_z(self.at), float(excess.sum() / np.sqrt(excess @ excess + 1e-9)))
