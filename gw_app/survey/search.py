@@ -12,7 +12,7 @@ from gw_app.common.progress import Progress
 from gw_app.common.threads import in_parallel
 from gw_app.estimator.boundary import CONFIRMING_Z, Line, Profile, combined
 from gw_app.estimator.sampling import untied
-from gw_app.mixture.bumps import Bump, find_bumps
+from gw_app.mixture.bumps import LARGEST, Bump, find_bumps
 from gw_app.mixture.model import Mixture
 from gw_app.mixture.rest import Place, rows_near
 from gw_app.mixture.space import Space
@@ -95,12 +95,20 @@ class Search:
 
     def boundaries(self, groups: Ints, detail: int) -> list[Boundary]:
         """Between all neighbors. A bump's leads outward, to the group that it lies in."""
-        found, count = self._between_pieces(groups[: len(self.pieces)], detail), len(self.pieces)
-        for group, bump in zip(groups[count:].tolist(), self.bumps, strict=True):
+        found = self._between_pieces(groups[: len(self.pieces)], detail)
+        for group, bump in zip(groups[len(self.pieces) :].tolist(), self.bumps, strict=True):
             (center,), depth = bump.component.centers, float(np.exp(bump.profile.sag(bump.profile.slackest)[0]))
-            host = int(groups[self.mixture.components[:count].log_densities(center[None]).argmax()])
-            found.append(Boundary((group, host), center, 0 * center, bump.profile, depth, bump.z))
+            found.append(Boundary((group, int(groups[self._piece_under(bump)])), center, 0 * center, bump.profile, depth, bump.z))
         return found
+
+    def lesser_bumps(self) -> list[Bump]:
+        """Those that hold far fewer rows than the group around them. Any other is only a population's core."""
+        groups = self.tree.groups()
+        masses = np.bincount(groups, self.mixture.components.weights[: len(groups)])[groups]
+        return [bump for bump in self.bumps if bump.component.mass < LARGEST * masses[self._piece_under(bump)]]
+
+    def _piece_under(self, bump: Bump) -> int:
+        return int(self.mixture.components[: len(self.pieces)].log_densities(bump.component.centers).argmax())
 
     def _between_pieces(self, groups: Ints, detail: int) -> list[Boundary]:
         """Unions of this detail's groups stay parted if all their parts are. Others are tested anew."""
@@ -162,9 +170,11 @@ def search(study: Study, progress: Progress, settings: Settings | None = None) -
 
     progress(0.5, "Looking for small groups among all rows")
     bumps = find_bumps(study, points, plain.mixture, fitted_components(seen, plain.groups()[plain.pieces.owners]))
-    if not bumps:
-        return plain
-    progress(0.8, "Sorting the other rows")
-    # The bumps' rows go by lot, which leaves no hole in the background.
-    seen, unseen = (rows[sum(bump.shares(rows) for bump in bumps) < rng.random(len(rows))] for rows in (seen, unseen))
-    return Search.of(study, settings, seen, unseen, bumps)
+    while bumps:
+        progress(0.8, "Sorting the other rows")
+        # The bumps' rows go by lot, which leaves no hole in the background.
+        rest = (rows[sum(bump.shares(rows) for bump in bumps) < rng.random(len(rows))] for rows in (seen, unseen))
+        found = Search.of(study, settings, next(rest), next(rest), bumps)
+        if len(bumps := found.lesser_bumps()) == len(found.bumps):
+            return found
+    return plain
