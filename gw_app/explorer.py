@@ -250,7 +250,7 @@ class Explorer:
         ()
         """
         self._need(needs.CLOSER_LOOK)
-        return fine_structure(self.read(window), self._study.rng(6))
+        return fine_structure(self.read(window), self.rows, self._study.rng(6))
 
     @one_blas_thread()
     def stability(self, window: Window, progress: Progress = silent) -> Stability:

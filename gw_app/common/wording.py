@@ -16,15 +16,18 @@ def direction_name(standardized: Floats, names: Sequence[str]) -> str:
     >>> direction_name(np.array([0.7, -0.69, 0.1, 0.35]), ["RIDGE", "NUB", "CRACK", "WEIGHT"])
     'RIDGE − NUB + 0.5 WEIGHT'
     """
-    relative = (standardized / np.abs(standardized).max()).tolist()
-    major = sorted(
-        (j for j, share in enumerate(relative) if abs(share) >= MINOR_LOADING), key=lambda j: -abs(relative[j])
-    )
-    text = ""
+    relative, major, text = (standardized / np.abs(standardized).max()).tolist(), leading_columns(standardized), ""
     for j in major[:MOST_TERMS]:
         sign = ("−" if relative[j] < 0 else "") if not text else (" − " if relative[j] < 0 else " + ")
         text += sign + ("" if abs(relative[j]) >= 0.95 else f"{abs(relative[j]):.1f} ") + shortened(names[j])
     return text + (" + others" if len(major) > MOST_TERMS else "")
+
+
+def leading_columns(standardized: Floats) -> list[int]:
+    """Those that have a real part in a direction, the greatest first."""
+    sizes = np.abs(standardized).tolist()
+    least = MINOR_LOADING * max(sizes)
+    return sorted((j for j, size in enumerate(sizes) if size >= least), key=lambda j: -sizes[j])
 
 
 def shortened(name: str) -> str:

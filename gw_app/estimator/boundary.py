@@ -4,6 +4,7 @@ Any log-concave density gives a log-concave profile, since the windows weigh all
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -58,7 +59,7 @@ class Profile:
         contrast[at] /= np.exp(self._sags()[at])
         return self._z(contrast)
 
-    @property
+    @cached_property
     def deepest(self) -> tuple[int, int, int]:
         """The top on one side, the low point, and the top on the other."""
         before, after = np.maximum.accumulate(self.heights), np.maximum.accumulate(self.heights[::-1])[::-1]
@@ -174,13 +175,18 @@ def middle_and_spread(values: Floats) -> tuple[float, float]:
     return float(middle), float(high - low) / 2 + 1e-9
 
 
-def dip_z(first: Floats, second: Floats, seen: Floats, unseen: Floats) -> float:
-    """Of the dip between two groups of the `seen` rows, on the `unseen` ones, in the windows that show it best."""
-    sharp = Line.between(first, second).sharpened(min(len(first), len(second)))
-    lines = sharp, replace(sharp, width=2 * sharp.width, breadth=2.5 * sharp.breadth)  # these hold more of a few rows
-    profiles = [line.profile(seen) for line in lines]
-    best = int(np.argmax([profile.dip_z(*profile.deepest) for profile in profiles]))
-    return lines[best].profile(unseen).dip_z(*profiles[best].deepest)
+def dip_test(first: Floats, second: Floats, seen: Floats, unseen: Floats) -> tuple[float, Line, Profile]:
+    """The z of the dip between two groups of the `seen` rows, on the `unseen` ones, in the windows that show it best.
+
+    With those windows, and their profile of the seen rows.
+    """
+    line = Line.between(first, second).sharpened(min(len(first), len(second)))
+    profile = line.profile(seen)
+    if (clear := profile.dip_z(*profile.deepest)) < 2 * CONFIRMING_Z:
+        wide = replace(line, width=2 * line.width, breadth=2.5 * line.breadth)  # these hold more of a few rows
+        if (other := wide.profile(seen)).dip_z(*other.deepest) > clear:
+            line, profile = wide, other
+    return line.profile(unseen).dip_z(*profile.deepest), line, profile
 
 
 def combined(scores: list[float]) -> float:

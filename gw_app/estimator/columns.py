@@ -3,17 +3,23 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri
 
 from gw_app.common.arrays import Flags, Floats, triangle
+from gw_app.estimator.lanes import compiled
 
 TAIL = 0.005  # this share at each end is clipped, so that one wild value cannot set the scale
 ROUNDED_SHARE = 0.25  # a column is rounded when this share of its values repeats an earlier one
 PILE_SHARE = 0.01  # a pile-up holds at least this share of the rows...
 PILE_RATIO = 4  # ...and this many times the rows of any of the next few values
 DEPENDENCE_LIMIT = 1e-6  # in standard deviations; above single precision's rounding
+WIDEST_TAIL = 1.0  # standard deviations
+
+_VARIATES = np.random.default_rng(0).random(8192)
+_HALF_NORMAL = ndtri((1 + _VARIATES) / 2)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     """One column's summary. `low` and `high` are exact; the rest may come from a sample."""
 
@@ -24,6 +30,8 @@ class Column:
     scale: float  # the standard deviation, with the extreme tails clipped
     step: float  # between rounded values; 0 if they are not rounded
     piles: tuple[float, ...]  # limits at which rows pile up
+    tails: tuple[float, ...]  # the signed spread, in standard deviations, of a tail beyond each that could hold them
+    edges: Floats  # the midpoints between rounded values
 
     @classmethod
     def describe(cls, name: str, sample: Floats, low: float, high: float, otherwise: float) -> Column:
@@ -40,10 +48,42 @@ class Column:
             and run[0] >= max(10, PILE_SHARE * len(ordered), PILE_RATIO * run[1:6].max())
         )
         loose = counts[~np.isin(levels, piles)]
-        step = 0.0
+        step, edges = 0.0, levels[:0]
         if len(loose) <= (1 - ROUNDED_SHARE) * loose.sum():
             step = float(np.median(np.diff(levels))) if len(levels) > 1 else high - low
-        return cls(name, low, high, median, scale, step, piles)
+            edges = midpoints(levels) if len(levels) > 1 else edges
+        tails = tuple(_tail(np.abs(ordered - at) / scale, step / scale) * (1 if at > low else -1) for at in piles)
+        return cls(name, low, high, median, scale, step, piles, tails, edges)
+
+    def loosen(self, values: Floats, number: int) -> None:
+        """Spreads piled-up and rounded values, in place. Columns of another `number` get other variates."""
+        start = 17 * number % (len(_VARIATES) - len(values))
+        piled = [np.flatnonzero(values == limit) for limit in self.piles]
+        if len(self.edges):
+            _spread_between(values, self.edges, _VARIATES[start:])
+        for which, limit, tail in zip(piled, self.piles, self.tails, strict=True):
+            values[which] = limit + tail * self.scale * _HALF_NORMAL[start + which]
+
+
+def midpoints(levels: Floats) -> Floats:
+    """Between sorted values, and as far beyond the first and the last."""
+    padded = np.pad(levels, 1, "reflect", reflect_type="odd")
+    return (padded[1:] + padded[:-1]) / 2
+
+
+@compiled
+def _spread_between(values: Floats, edges: Floats, variates: Floats) -> None:
+    for i in range(len(values)):
+        above = np.searchsorted(edges, values[i])
+        if 0 < above < len(edges):
+            values[i] = edges[above - 1] + variates[i] * (edges[above] - edges[above - 1])
+
+
+def _tail(inward: Floats, step: float) -> float:
+    """A detector's limit hides where rows would have been. In a tail as dense as those inside, they are no group."""
+    reach = max(0.2, 2.5 * step)
+    crowding = (inward == 0).sum() * reach / max(1, ((inward > 0) & (inward < reach)).sum())
+    return min(WIDEST_TAIL, crowding * np.sqrt(2 / np.pi))
 
 
 def dependence(standardized: Floats, resolution: Floats) -> tuple[Flags, Floats]:

@@ -12,6 +12,7 @@ from gw_app.common.errors import InputError
 from gw_app.common.wording import counted, direction_name, figure, listed, with_error
 from gw_app.estimator.fit import LocalFit
 from gw_app.estimator.naming import Kind, Name, Verdict, name_shape, rows_needed
+from gw_app.estimator.parts import Parting, find_parting
 from gw_app.estimator.rows import Rows
 from gw_app.estimator.sentence import sentence
 from gw_app.estimator.sizing import ROUNDING_FLOOR
@@ -61,7 +62,7 @@ class Reading:
     Attributes
     ----------
     kind : str
-        peak, valley, saddle, bar, sheet, slope, flat, edge, unresolved or empty.
+        peak, valley, saddle, bar, sheet, parts, slope, flat, edge, unresolved or empty.
     sentence : str
         The same in plain words.
     location, location_se : ndarray or None
@@ -84,21 +85,49 @@ class Reading:
     covariance: Floats  # S_w, with denominator Σw
     B: Floats  # B̂ = S_w⁻¹ - V
     gradient: Floats  # r̂, of log f at the center
-    gradient_se: Floats
     log_density: float  # log ĥ, at the center
-    log_density_se: float
     kind: Kind
     sentence: str
     dimension: int  # directions in which the structure runs past the window
     location: Floats | None  # μ̂, or the nearest point of the center line or sheet
-    location_se: Floats | None
-    axes: tuple[Axis, ...]
-    bell: PeakFit | None
-    misfit: Misfit | None
+    parting: Parting | None  # of `parts`, and of a deep saddle: where they part, and a window on each
     notes: tuple[str, ...]
     name: Name
     fit: LocalFit  # the paper's model
     shape: Influence  # the model that was named, which leaves out columns with no local spread
+    _whole: Influence
+    _rows: Rows
+
+    @cached_property
+    def axes(self) -> tuple[Axis, ...]:
+        """The local axes, from the one that fills the window most to the thinnest."""
+        return _axes(self._rows, self.shape, self.name)
+
+    @cached_property
+    def gradient_se(self) -> Floats:
+        """The standard error of `gradient`."""
+        return self._whole.gradient_se()
+
+    @cached_property
+    def log_density_se(self) -> float:
+        """The standard error of `log_density`."""
+        return self._whole.log_density_se(self.fit.center)
+
+    @cached_property
+    def location_se(self) -> Floats | None:
+        """The standard error of `location`, per column."""
+        return None if self.name.curved is None else self.shape.location_se(self.name.curved)
+
+    @cached_property
+    def bell(self) -> PeakFit | None:
+        """The Gaussian fitted to a peak, if the rows gather in every direction."""
+        is_whole = self.kind == "peak" and "unresolved" not in self.name.verdicts and not self.too_few
+        return _peak_fit(self.shape) if is_whole else None
+
+    @cached_property
+    def misfit(self) -> Misfit | None:
+        """The clearest way in which the rows depart from the fit, if there is one."""
+        return None if self.too_few else self.shape.misfit()
 
     def density(self, points: ArrayLike) -> Floats:
         """The fitted density f̂(x). Trust it inside the window only.
@@ -127,8 +156,8 @@ class Reading:
 
     @property
     def too_few(self) -> bool:
-        """Whether the window holds too few rows to name a shape."""
-        return self.kind == "empty" or self.n_eff < rows_needed(len(self.axes))
+        """Whether the window holds too few rows to fit a shape to."""
+        return self.kind == "empty" or self.n_eff < rows_needed(len(self.name.verdicts))
 
     @cached_property
     def constant(self) -> ThinModel | None:
@@ -162,12 +191,15 @@ def read(rows: Rows, sums: WeightedSums) -> Reading:
     pinned, notes = _pinned_columns(rows, whole)
     if pinned.any() and (rows.free & ~pinned).any():
         shape = Influence(LocalFit.of(rows, sums, pinned))
-    name = name_shape(shape)
+    is_readable = bool((rows.free & ~pinned).any())
+    parting = find_parting(rows, fit) if is_readable else None
+    name = name_shape(rows, shape, piled=bool(notes), is_parted=parting is not None)
     if name.kind == "empty":
-        notes = []
-    elif not (rows.free & ~pinned).any():
+        notes, parting = [], None
+    elif not is_readable:
         name = Name("unresolved", tuple("unresolved" for _ in name.verdicts), doubt="pinned")
-    axes = _axes(rows, shape, name)
+    elif parting and name.kind not in ("saddle", "valley"):
+        name = Name("parts", name.verdicts)
     return Reading(
         window=sums.window,
         columns=rows.names,
@@ -177,21 +209,18 @@ def read(rows: Rows, sums: WeightedSums) -> Reading:
         covariance=sums.covariance,
         B=fit.B,
         gradient=fit.gradient,
-        gradient_se=whole.gradient_se(),
         log_density=float(fit.log_density(fit.center)),
-        log_density_se=whole.log_density_se(fit.center),
         kind=name.kind,
-        sentence=sentence(rows, shape.fit, name, [axis.name for axis in axes]),
+        sentence=sentence(rows, shape.fit, name, parting),
         dimension=name.dimension,
         location=None if name.curved is None else shape.fit.point(shape.fit.stationary(name.curved)),
-        location_se=None if name.curved is None else shape.location_se(name.curved),
-        axes=axes,
-        bell=_peak_fit(shape) if name.kind == "peak" else None,
-        misfit=shape.misfit() if sums.n_eff >= rows_needed(len(name.verdicts)) and name.kind != "empty" else None,
+        parting=parting,
         notes=tuple(notes),
         name=name,
         fit=fit,
         shape=shape,
+        _whole=whole,
+        _rows=rows,
     )
 
 

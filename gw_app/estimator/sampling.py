@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from gw_app.common.arrays import Floats, Ints
+from gw_app.estimator.columns import midpoints
 from gw_app.estimator.kernels import FAINTEST, TILE
 from gw_app.estimator.rows import Rows
 
@@ -63,7 +64,6 @@ def untied(points: Floats, rng: Generator) -> Floats:
     for column in points.T:
         levels, level, counts = np.unique(column, return_inverse=True, return_counts=True)
         if 1 < len(levels) < len(column):
-            padded = np.pad(levels, 1, "reflect", reflect_type="odd")
-            edges, tied = (padded[1:] + padded[:-1]) / 2, counts[level] > 1
+            edges, tied = midpoints(levels), counts[level] > 1
             column[tied] = rng.uniform(edges[level[tied]], edges[level[tied] + 1])
     return points

@@ -62,3 +62,14 @@ def window_holding(rows: Rows, center: Floats, n_eff: float, roughly: bool = Fal
             return sized(LOG_SIZES[0 if step < 0 else -1])
         near, far, step = far, far + step, float(np.clip(3 * step, -2, 2))
     return sized(scipy.optimize.brentq(excess, near, far, xtol=1e-4))
+
+
+def widened(rows: Rows, window: Window, n_eff: float) -> Window:
+    """As far as it takes to hold this many rows, or most of all. It is judged by a sample, and makes no pass."""
+    squared = window.squared_distance(rows.typical)
+    wanted, squared = min(n_eff / rows.total, 0.85) * len(squared), squared - squared.min()
+    for factor in np.geomspace(1, 1e12, 200):
+        weights = np.exp(-squared / factor**2 / 2)
+        if weights.sum() ** 2 >= wanted * (weights @ weights):
+            break
+    return window.scaled(factor)

@@ -1,17 +1,19 @@
-"""Climbs from a window to the peak, saddle or valley that it leads to."""
+"""Climbs from a window to the peak, saddle, valley or crest that it leads to."""
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
 from gw_app.common.arrays import Floats
 from gw_app.common.errors import InputError
 from gw_app.common.progress import Progress
+from gw_app.estimator.moves import NARROWER, THETA_CAP, WIDER, next_center, uphill
 from gw_app.estimator.reading import Reading
 from gw_app.estimator.rows import Rows
 from gw_app.estimator.window import Window
 from gw_app.features.describe import describe_peak
-from gw_app.features.feature import Feature
+from gw_app.features.feature import Feature, FeatureKind
 from gw_app.follow.confirm import look
 from gw_app.mixture.members import Membership, fit_members
 from gw_app.mixture.model import Components
@@ -21,9 +23,8 @@ from gw_app.mixture.tree import TIGHT, join_components
 CLIMB_ROWS = 20_000  # per window
 MOST_STEPS = 60
 MOST_RESIZES = 8
-WIDER, NARROWER = 1.4, 0.6
-THETA_CAP = 0.9  # on nearly level ground Newton's step would run off
 ARRIVED = 0.01  # window widths
+ENDS, CRESTS = ("peak", "saddle", "valley"), ("bar", "sheet")
 LEAST_DIP = np.log(1.5)  # a shallower pass does not part a peak from the rest of its rows
 
 
@@ -31,25 +32,18 @@ def climb(study: Study, window: Window, progress: Progress) -> Feature:
     rows = study.enough_for(window, CLIMB_ROWS)
     progress(0.1, "Climbing")
     reading, steps = _ascend(rows, window)
-    if not _is_top(reading) and reading.kind not in ("saddle", "valley"):
-        hint = " Trace it instead." if reading.kind in ("bar", "sheet") else ""
-        raise InputError(
-            f"This window leads to no peak, saddle or valley. Where the climb ended: {reading.sentence}{hint}"
-        )
+    if reading.location is None:
+        raise InputError(f"This window leads to no peak, saddle or crest. Where the climb ended: {reading.sentence}")
     progress(0.4, "Testing on unseen rows")
-    location = _target(reading)
+    location = next_center(reading)
     window = reading.window.moved(location)
     searched, unseen = study.halves(rows)
     twin = _ascend(searched, window.moved(steps[0]))[0]
     again = look(unseen, twin.window)
-    confirmed = (
-        reading.location is not None
-        and twin.kind == again.kind == reading.kind
-        and window.squared_distance(_target(twin)) < 1
-    )
+    confirmed = twin.kind == again.kind == reading.kind and window.squared_distance(next_center(twin)) < 1
     fit = reading.fit
     found = Feature(
-        kind="saddle" if reading.kind == "saddle" else "valley" if reading.kind == "valley" else "peak",
+        kind=cast("FeatureKind", reading.kind),
         location=location,
         window=window,
         confirmed=bool(confirmed),
@@ -68,54 +62,45 @@ def climb(study: Study, window: Window, progress: Progress) -> Feature:
     return describe_peak(study, replace(found, shape=shape, membership=membership))
 
 
-def _is_top(reading: Reading) -> bool:
-    """A peak, or rows that gather on every axis but lean against a limit."""
-    verdicts = {axis.verdict for axis in reading.axes} - {"ignored"}
-    leaning = "concentrated" in verdicts and verdicts <= {"concentrated", "edge"} and not reading.name.flat_top
-    return reading.kind == "peak" or (leaning and reading.kind != "slope")
-
-
 def _target(reading: Reading) -> Floats:
-    if reading.location is not None and (reading.kind in ("saddle", "valley") or not reading.dimension):
+    if reading.location is not None and reading.kind in ENDS and "unresolved" not in reading.name.verdicts:
         return reading.location
-    fit = reading.fit
-    if reading.too_few:
-        return reading.mean
-    step = -fit.center / (1 - np.minimum(fit.theta, THETA_CAP))
-    length = np.sqrt(fit.theta @ step**2)
-    return fit.point(fit.center + step * min(1, max(2, float(np.linalg.norm(fit.drift))) / max(length, 1e-12)))
+    return reading.mean if reading.too_few else uphill(reading)
 
 
 def _ascend(rows: Rows, window: Window) -> tuple[Reading, list[Floats]]:
-    """Newton steps on the log of the smoothed density. Where they stall unnamed, the window is resized."""
-    steps, resizes, damping, last = [window.center], 0, 1.0, np.zeros(len(window.root))
+    """Newton steps on the log of the smoothed density. Where they stall unnamed, the window is resized.
+
+    Among several groups it takes the one that it stands on. A crest is the end if no wider window shows a top.
+    """
+    steps, resizes, damping, last = [window.center], 0, 1.0, np.zeros(rows.p)
     stalled: Reading | None = None
-    for _ in range(MOST_STEPS):
+    for number in range(MOST_STEPS):
         reading = look(rows, window)
+        if reading.parting and reading.kind == "parts" and stalled is None:
+            nearest = min(reading.parting.parts, key=lambda part: part.window.squared_distance(window.center))
+            window, damping, last = nearest.window, 1.0, 0 * last
+            steps.append(window.center)
+            continue
         step = _target(reading) - window.center
-        damping = damping / 2 if window.root @ step @ last < 0 else min(1.0, 1.5 * damping)
-        last = window.root @ step
-        thin = reading.too_few and reading.kind != "empty"
-        noise = (
-            0.0 if reading.location is not None and not reading.dimension else 3 * np.sqrt(len(last) / reading.n_eff)
-        )
-        if not thin and damping * np.linalg.norm(last) > ARRIVED and np.linalg.norm(reading.fit.drift) > noise / 10:
+        damping = damping / 2 if step @ window.V @ last < 0 else min(1.0, 1.5 * damping)
+        last, length = step, np.linalg.norm(window.root @ step)
+        thin = reading.too_few and reading.kind == "unresolved"
+        noise = 0.0 if reading.kind in ENDS and not reading.dimension else 3 * np.sqrt(len(window.root) / reading.n_eff)
+        moving = damping * length > ARRIVED and np.linalg.norm(reading.fit.drift) > noise / 10
+        if moving and not thin and reading.kind != "parts" and number < MOST_STEPS - 1:
             window = window.moved(window.center + damping * step)
             steps.append(window.center)
             continue
-        if reading.kind in ("peak", "saddle", "valley") or (
-            _is_top(reading) and (stalled is None or stalled.kind == "edge")
-        ):
+        if reading.kind in ENDS and (stalled is None or reading.name.flat_top is None):
             return reading, steps
-        if reading.kind in ("bar", "sheet", "flat", "edge"):
-            stalled = stalled or reading
-        if reading.name.doubt == "no single top" and stalled is not None:
-            break
+        if reading.kind in (*CRESTS, "flat", "edge") and (stalled is None or stalled.kind == "edge"):
+            stalled = reading
+        no_top = reading.name.doubt == "no single top" or reading.kind in ("parts", "peak")
         resizes += not thin
-        if resizes > MOST_RESIZES or not len(window.root):
+        if (no_top and stalled is not None) or resizes > MOST_RESIZES or not len(window.root):
             break
-        window = window.scaled(NARROWER if reading.name.doubt == "no single top" else WIDER)
-        damping = 1.0
+        window, damping = window.scaled(NARROWER if no_top else WIDER), 1.0
     return stalled or reading, steps
 
 

@@ -41,11 +41,13 @@ def holds_peak(unseen: Rows, window: Window) -> bool:
 
 
 def holds_band(unseen: Rows, window: Window, nodes: Floats, dimension: int) -> bool:
-    """Whether windows along a bar or sheet name it."""
+    """Whether windows along a bar or sheet name it, with no qualification."""
     probes = nodes[np.unique(np.linspace(0, len(nodes) - 1, PROBES).round().astype(int))]
     readings = [look(unseen, window.moved(probe)) for probe in probes]
-    named = [reading.kind in ("bar", "sheet") and reading.dimension == dimension for reading in readings]
-    return bool(np.mean(named) >= PROBE_SHARE)
+    plain = [reading for reading in readings if reading.name.doubt is None and reading.name.flat_top is None]
+    return bool(
+        sum(r.kind in ("bar", "sheet") and r.dimension == dimension for r in plain) >= PROBE_SHARE * len(probes)
+    )
 
 
 def fit_at(rows: Rows, window: Window) -> LocalFit:

@@ -1,6 +1,6 @@
 """Fine structure: where small windows disagree with a large window's fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -10,13 +10,16 @@ from gw_app.common.errors import InputError
 from gw_app.common.wording import counted, figure
 from gw_app.estimator.naming import rows_needed
 from gw_app.estimator.reading import Reading
+from gw_app.estimator.rows import Rows
+from gw_app.estimator.sizing import widened
 from gw_app.estimator.window import Window
 
 CENTERS = 150
 SHARES = (0.3, 0.06, 0.012)  # of the window's rows, that a sub-window at its middle would hold
 LEVEL = 0.05  # for all looks together
 LEAST_RATIO = 1.5
-MOST_SPOTS = 6
+MOST_SPOTS, MOST_AXES = 6, 5
+OTHER_WIDTH = 3.0  # of a spot's window along the other axes, in the rows' standard deviations
 
 
 @dataclass(frozen=True)
@@ -45,13 +48,16 @@ class FineStructure:
         return f"Of {self.looks} smaller windows, those at {places} disagree with the fit by more than chance."
 
 
-def fine_structure(reading: Reading, rng: Generator) -> FineStructure:
-    seen, r = reading.shape, len(reading.axes)
-    if reading.kind == "empty" or reading.n_eff < 2 * rows_needed(r):
+def fine_structure(reading: Reading, rows: Rows, rng: Generator) -> FineStructure:
+    """In many columns no two rows are near each other, so only the axes that depart most from the fit are looked at."""
+    seen, needed = reading.shape, rows_needed(len(reading.axes))
+    if reading.kind == "empty" or reading.n_eff < 2 * needed:
         raise InputError("The window holds too few rows to look for fine structure. Widen it first.")
     drawn = rng.choice(len(seen.y), min(CENTERS, int(np.count_nonzero(seen.weights))), replace=False, p=seen.weights)
-    centers = seen.y[drawn]
-    squared = np.square(centers).sum(1)[:, None] + np.square(seen.y).sum(1) - 2 * centers @ seen.y.T
+    axes = np.sort(np.argsort(-np.abs(seen.kurtosis[0]) / seen.kurtosis[1] - np.abs(seen.skew[0]))[:MOST_AXES])
+    y, r = seen.y[:, axes], len(axes)
+    centers, others = y[drawn], np.delete(seen.fit.coordinates, axes, axis=1).T / OTHER_WIDTH
+    squared = np.square(centers).sum(1)[:, None] + np.square(y).sum(1) - 2 * centers @ y.T
     looks, found = len(drawn) * len(SHARES), []
     for share in SHARES:
         variance = 1 / (share ** (-2 / r) - 1)
@@ -65,12 +71,14 @@ def fine_structure(reading: Reading, rng: Generator) -> FineStructure:
         observed = np.maximum(kernel @ seen.weights - seen.weights[drawn], 0)  # a center's own row is no evidence
         # Weighted counts are treated as Poisson ones of the same mean and variance.
         unit = np.maximum(unit, np.where(observed > mean, np.sqrt(unit * seen.weights[drawn]), 0))
+        mean = np.maximum(mean, seen.weights[drawn])  # far out, the fit expects a vanishing part of one row
         count, expected = observed / unit, mean / unit
         tails = np.where(count > expected, gammainc(np.maximum(count, 1e-9), expected), gammaincc(count + 1, expected))
         for n in np.flatnonzero(
             (2 * looks * tails < LEVEL) & (np.abs(np.log(observed / mean + 1e-9)) > np.log(LEAST_RATIO))
         ):
-            window = Window.from_root(seen.points[drawn[n]], seen.fit.coordinates.T / np.sqrt(variance))
+            center = seen.fit.point(np.bincount(axes, centers[n], seen.y.shape[1]))
+            window = Window.from_root(center, np.vstack([seen.fit.coordinates.T[axes] / np.sqrt(variance), others]))
             found.append(Spot(window, float(observed[n] / mean[n]), float(2 * looks * tails[n])))
     spots: list[Spot] = []
     for spot in sorted(found, key=lambda spot: (spot.p_value, -abs(np.log(spot.ratio + 1e-9)))):
@@ -79,4 +87,6 @@ def fine_structure(reading: Reading, rng: Generator) -> FineStructure:
             for s in spots
         ):
             spots.append(spot)
-    return FineStructure(looks, tuple(spots[:MOST_SPOTS]))
+    return FineStructure(
+        looks, tuple(replace(s, window=widened(rows, s.window, 1.5 * needed)) for s in spots[:MOST_SPOTS])
+    )

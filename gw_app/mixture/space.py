@@ -1,6 +1,7 @@
 """The coordinates in which mixtures are fitted: independent columns, standardized, with pile-ups spread out."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from numpy.random import Generator
@@ -11,7 +12,6 @@ from gw_app.estimator.window import Window
 
 FARTHEST = 1e4  # standard deviations; wilder values would only cost digits
 LEAST_VARIANCE = 1e-12  # a component may be as flat as the digits in a file allow
-WIDEST_SPREAD = 1.0  # of a pile-up, in standard deviations
 
 
 @dataclass(frozen=True)
@@ -46,17 +46,11 @@ class Space:
         self.rows = rows.without_values()
         self.p = int(rows.free.sum())
         self._lift = rows.rebuild * rows.scale[rows.free]
-        # A detector's limit hides where rows would have been. Putting them in a tail beyond it,
-        # as dense as the rows just inside, keeps the pile from passing for a population.
-        piles: list[tuple[int, float, float]] = []
-        for k, j in enumerate(np.flatnonzero(rows.free)):
-            column = rows.columns[j]
-            for limit in column.piles:
-                inward = np.abs(rows.typical[:, j] - limit) / column.scale
-                reach = max(0.2, 2.5 * column.step / column.scale)
-                crowding = (inward == 0).sum() * reach / max(1, ((inward > 0) & (inward < reach)).sum())
-                spread = min(WIDEST_SPREAD, crowding * np.sqrt(2 / np.pi))
-                piles.append((k, (limit - column.median) / column.scale, spread if limit > column.low else -spread))
+        piles = [
+            (k, (limit - column.median) / column.scale, tail)
+            for k, column in enumerate(compress(rows.columns, rows.free))
+            for limit, tail in zip(column.piles, column.tails, strict=True)
+        ]
         self.standardizer = Standardizer(rows.names, rows.median, rows.scale, rows.free, tuple(piles))
         self._origin = rows.typical[0] - self._lift @ self.place(rows.typical[0])
         self.floor = np.array(

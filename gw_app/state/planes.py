@@ -3,7 +3,11 @@
 import numpy as np
 
 from gw_app.common.arrays import Floats
+from gw_app.common.wording import direction_name
+from gw_app.estimator.fit import LocalFit
+from gw_app.estimator.parts import Parting
 from gw_app.estimator.plane import Plane, data_box
+from gw_app.estimator.rows import Rows
 from gw_app.estimator.window import Window
 from gw_app.explorer import Explorer
 from gw_app.state.view import Held, View
@@ -44,6 +48,8 @@ def _axes_on_offer(view: View, explorer: Explorer) -> tuple[Floats, Floats, list
     rows = explorer.rows
     if view.plane != "columns":
         reading = explorer.read(view.window() if view.plane == "axes" else Window(rows.median, np.inf))
+        if reading.parting and reading.kind == "parts" and view.plane == "axes" and len(reading.fit.theta) > 1:
+            return _parting_axes(rows, reading.fit, reading.parting)
         if len(reading.axes) > 1:
             directions = np.array([axis.direction for axis in reading.axes])
             coordinates = reading.shape.fit.coordinates.T
@@ -51,6 +57,18 @@ def _axes_on_offer(view: View, explorer: Explorer) -> tuple[Floats, Floats, list
             titles = [f"{word} {j + 1}: {axis.name} (sd)" for j, axis in enumerate(reading.axes)]
             return directions, coordinates / (coordinates * directions).sum(1, keepdims=True), titles
     return np.eye(rows.p), np.eye(rows.p), list(rows.names)
+
+
+def _parting_axes(rows: Rows, fit: LocalFit, parting: Parting) -> tuple[Floats, Floats, list[str]]:
+    """First across the dip, and then the local axes with that taken out."""
+    across = parting.across @ fit.directions
+    others = np.delete(np.eye(len(across)), np.abs(across).argmax(), axis=1)
+    turn, sizes = np.linalg.qr(np.column_stack([across, others]))
+    turn *= np.sign(np.diag(sizes))
+    directions, coordinates = (fit.directions @ turn).T, (fit.coordinates @ turn).T
+    lengths = np.linalg.norm(directions / rows.scale, axis=1, keepdims=True)
+    names = [direction_name(way, rows.names) for way in [parting.direction, *directions[1:] / rows.scale]]
+    return directions / lengths, coordinates * lengths, [f"axis {j}: {name} (sd)" for j, name in enumerate(names, 1)]
 
 
 def _box(view: View, explorer: Explorer, coordinates: Floats) -> Floats:

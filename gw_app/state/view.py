@@ -136,6 +136,9 @@ def opening_view(source: Source, explorer: Explorer) -> View:
     rows = explorer.rows
     middle = np.clip(rows.typical, rows.median - 6 * rows.scale, rows.median + 6 * rows.scale).mean(0)
     window = window_holding(rows, middle, max(rows.n / 3, min(100, 0.9 * rows.n)), roughly=True)
+    # In the middle of a shell even a tiny window weighs many rows alike, though it is near none of them.
+    near = rows.p + np.sqrt(3 * rows.p)
+    window = window.scaled(max(1, np.sqrt(np.quantile(window.squared_distance(rows.typical), 0.02) / near)))
     plain = View(
         version=2,
         source=source,

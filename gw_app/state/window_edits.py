@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field, NonNegativeInt
 
 from gw_app.common.errors import InputError
-from gw_app.estimator.moves import fitted_window, next_center
+from gw_app.estimator.moves import NARROWER, fitted_window, moves, next_center
 from gw_app.estimator.window import Window
 from gw_app.explorer import Explorer
 from gw_app.state.controls import Position, center_range, fade_at, overall_size, share_at, tilted_pair, width_at
@@ -19,7 +19,6 @@ from gw_app.state.view import WIDTH_RANGE, PlaneKind, View
 type Side = Literal[0, 1]
 type Place = tuple[float, float]  # in shares of the plot
 
-CLOSER = 0.6  # "look closer" narrows the window by this factor
 STEP = 0.5  # window widths
 FARTHEST = 1e30  # standard deviations; a typed value past this, or a width under its inverse, would overflow
 
@@ -166,13 +165,17 @@ def fit(view: View, explorer: Explorer) -> View:
 
 
 @_edit(plane="resets")
-def go(view: View, explorer: Explorer) -> View:
-    return view.but(center=next_center(explorer.read(view.window())).tolist())
+def go(view: View, explorer: Explorer, index: NonNegativeInt = 0) -> View:
+    """A second click may come after the moves have changed, and then takes the last."""
+    offered = moves(explorer.read(view.window()), explorer.rows)
+    window = offered[min(index, len(offered) - 1)].window()
+    same_shape = np.array_equal(window.root, view.window().root)
+    return view.but(center=window.center.tolist()) if same_shape else view.showing(window, explorer)
 
 
 @_edit(plane="resets")
 def closer(view: View, explorer: Explorer) -> View:
-    return _resized(go(view, explorer), explorer, CLOSER)
+    return _resized(view.but(center=next_center(explorer.read(view.window())).tolist()), explorer, NARROWER)
 
 
 @_edit(plane="resets")

@@ -8,7 +8,7 @@ import numpy as np
 from gw_app.common.arrays import Floats, Ints
 from gw_app.common.progress import Progress, part_of, silent
 from gw_app.common.wording import counted, figure
-from gw_app.estimator.boundary import CONFIRMING_Z, Line, combined, dip_z
+from gw_app.estimator.boundary import CONFIRMING_Z, Line, combined, dip_test
 from gw_app.estimator.sampling import untied
 from gw_app.mixture.study import Study
 from gw_app.survey.describe import SHALLOW, describe
@@ -97,7 +97,7 @@ def _separation(own: Floats, other: Floats) -> tuple[float, float, float]:
         sphere = axes / np.sqrt(np.abs(variances) + (len(axes) / len(both)) ** 2 * variances.mean() + 1e-12)
         seen, unseen = ([group[start::2] @ sphere for group in (own, other)] for start in (half, 1 - half))
         line = Line.between(seen[0], seen[1]).sharpened(min(map(len, seen)))
-        scores.append(dip_z(seen[0], seen[1], np.vstack(seen), np.vstack(unseen)))
+        scores.append(dip_test(seen[0], seen[1], np.vstack(seen), np.vstack(unseen))[0])
         heights.append(line.profile(np.vstack(unseen)).depth)
         first, second = map(line.places, unseen)
         mixed.append(min(((first > at).mean() + (second <= at).mean()) / 2 for at in np.linspace(0, 1, 21)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gw_app.common.arrays import Flags, Floats, Ints
-from gw_app.estimator.boundary import dip_z
+from gw_app.estimator.boundary import dip_test
 from gw_app.survey.graph import indicator
 from gw_app.survey.join import Tree
 from gw_app.survey.propose import Pieces
@@ -35,4 +35,4 @@ class Trial:
         if not (first.any() and second.any()):
             return np.nan
         one, other = map(self.pieces.points_of, self.pieces.around_contact(first, second))
-        return dip_z(one, other, self.pieces.points, self.unseen) if min(len(one), len(other)) > 3 else np.nan
+        return dip_test(one, other, self.pieces.points, self.unseen)[0] if min(len(one), len(other)) > 3 else np.nan

@@ -8,9 +8,11 @@ import scipy
 from gw_app.common.arrays import Floats
 from gw_app.common.progress import Progress
 from gw_app.common.wording import figure, listed
+from gw_app.estimator.sums import SAMPLE_SIZE
+from gw_app.estimator.window import Window
 from gw_app.features.describe import describe_peak
 from gw_app.features.feature import Feature
-from gw_app.follow.confirm import holds_peak
+from gw_app.follow.confirm import holds_peak, look
 from gw_app.follow.trace import band_feature
 from gw_app.mixture.study import Study
 from gw_app.survey.bands import find_band, level_axes
@@ -18,7 +20,7 @@ from gw_app.survey.partition import Partition
 from gw_app.survey.propose import fitted_components
 from gw_app.survey.search import Boundary
 
-SHOWING_WIDTH = 2.0  # a feature's window, in its own standard deviations
+SHOWING_WIDTHS = (2.0, 1.5, 3.0, 1.1, 4.5)  # to try for a feature's window, in its own standard deviations
 SHALLOW = 1.4  # a dip of less than this many times is hardly one
 ROWS_PER_COLUMN = 30  # with fewer, no shape but a peak can be told
 
@@ -74,7 +76,7 @@ def _shaped(study: Study, partition: Partition, k: int, is_cut: bool) -> Feature
     peak = Feature(
         kind="peak",
         location=window.center,
-        window=window.scaled(SHOWING_WIDTH),
+        window=_showing(study, window),
         confirmed=not level and rows.n > 1 and holds_peak(unseen, space.window(*_top(points[::2], space.floor))),
         summary="",
         name=partition.names[k],
@@ -87,6 +89,16 @@ def _shaped(study: Study, partition: Partition, k: int, is_cut: bool) -> Feature
         return describe_peak(study, peak)
     plateau = replace(peak, kind="sheet" if space.p > 1 else "bar", dimension=space.p)
     return describe_peak(study, plateau, "A level spread with no single top")
+
+
+def _showing(study: Study, shaped: Window) -> Window:
+    """The first size at which the window itself reads a peak, or else a bar or sheet."""
+    rows, second_best = study.enough_for(shaped, SAMPLE_SIZE), []
+    for window in map(shaped.scaled, SHOWING_WIDTHS):
+        if (kind := look(rows, window).kind) == "peak":
+            return window
+        second_best += [window] * (kind in ("bar", "sheet"))
+    return [*second_best, shaped.scaled(SHOWING_WIDTHS[0])][0]
 
 
 def _saddles(study: Study, partition: Partition, features: list[Feature]) -> list[Feature]:

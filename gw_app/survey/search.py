@@ -98,7 +98,9 @@ class Search:
         found = self._between_pieces(groups[: len(self.pieces)], detail)
         for group, bump in zip(groups[len(self.pieces) :].tolist(), self.bumps, strict=True):
             (center,), depth = bump.component.centers, float(np.exp(bump.profile.sag(bump.profile.slackest)[0]))
-            found.append(Boundary((group, int(groups[self._piece_under(bump)])), center, 0 * center, bump.profile, depth, bump.z))
+            found.append(
+                Boundary((group, int(groups[self._piece_under(bump)])), center, 0 * center, bump.profile, depth, bump.z)
+            )
         return found
 
     def lesser_bumps(self) -> list[Bump]:
@@ -173,8 +175,8 @@ def search(study: Study, progress: Progress, settings: Settings | None = None) -
     while bumps:
         progress(0.8, "Sorting the other rows")
         # The bumps' rows go by lot, which leaves no hole in the background.
-        rest = (rows[sum(bump.shares(rows) for bump in bumps) < rng.random(len(rows))] for rows in (seen, unseen))
-        found = Search.of(study, settings, next(rest), next(rest), bumps)
+        left = [rows[sum(bump.shares(rows) for bump in bumps) < rng.random(len(rows))] for rows in (seen, unseen)]
+        found = Search.of(study, settings, left[0], left[1], bumps)
         if len(bumps := found.lesser_bumps()) == len(found.bumps):
             return found
     return plain

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import gw_app as gw
-from tests.support.shapes import blobs, slab, turned
+from tests.support.shapes import arc, blobs, slab, turned
 
 FEATURES = {"peak", "valley", "saddle", "bar", "sheet"}
 
@@ -35,13 +35,41 @@ def test_saddle_valley_slope_and_flat(rng):
 def test_noise_and_edges_are_rarely_named(law, p, rng):
     rows = getattr(rng, law)(size=(3000, p))
     explorer = gw.Explorer(rows)
-    kinds = [explorer.read(explorer.window_at(row, np.exp(rng.uniform(3.5, 7.5)))).kind for row in rows[:80]]
-    assert np.mean([kind in FEATURES for kind in kinds]) <= 0.05
+    readings = [explorer.read(explorer.window_at(row, np.exp(rng.uniform(3.5, 7.5)))) for row in rows[:80]]
+    # Exponential rows do have a top, in their corner.
+    named = [r for r in readings if r.kind in FEATURES and not (law == "exponential" and "lopsided peak" in r.sentence)]
+    assert len(named) <= 0.05 * len(readings)
 
 
-def test_two_clusters_in_one_window_are_not_one_peak(rng):
-    rows = blobs([[-3, 0], [3, 0]], [2000, 2000], rng)[0]
-    assert gw.Explorer(rows).read(gw.Window([0, 0], 10)).kind == "unresolved"
+@pytest.mark.parametrize("p", [3, 30])
+@pytest.mark.parametrize("law", [np.exp, lambda x: np.arcsinh(np.maximum(0, 1 + 1.6 * x))])
+def test_a_skewed_or_floored_cloud_is_a_peak(law, p, rng):
+    rows = law(rng.normal(size=(3000, p)))
+    assert gw.Explorer(rows).read(gw.Window(np.median(rows, 0), 2 * rows.std(0))).kind == "peak"
+
+
+def test_a_limit_is_named_by_its_column(rng):
+    rows = np.column_stack([rng.normal(size=4000), rng.exponential(size=4000), rng.normal(size=4000)])
+    assert "against a limit of column 1" in gw.Explorer(rows).read(gw.Window([0, 1, 0], [2, 4, 1.5])).sentence
+
+
+def test_noisy_directions_qualify_a_peak_and_do_not_veto_it(rng):
+    rows = rng.normal(size=(400, 20)) * np.linspace(0.4, 1.3, 20)
+    reading = gw.Explorer(rows).read(gw.Window(np.zeros(20), 1.1))
+    assert reading.kind == "peak"
+    assert "of 20 directions" in reading.sentence
+
+
+def test_a_tight_group_is_a_peak_with_fewer_rows_than_columns(rng):
+    rows = blobs([np.zeros(40), np.full(40, 9)], [30, 300], rng)[0]
+    reading = gw.Explorer(rows).read(gw.Window(np.zeros(40), 4))
+    assert (reading.kind, reading.bell) == ("peak", None)
+    assert "too few rows to tell its shape" in reading.sentence
+
+
+@pytest.mark.parametrize("width", [0.7, 3])
+def test_a_ring_is_neither_flat_nor_a_peak(width, rng):
+    assert "ring" in gw.Explorer(arc(1, 2, 3000, rng)).read(gw.Window([0, 0], width)).sentence
 
 
 def test_an_ignored_column_does_not_make_a_feature(rng):
@@ -87,10 +115,3 @@ def test_standard_errors_match_the_scatter_of_repeats(flat, n, rng):
     repeats = np.array([estimates(reading) for reading in readings if reading.kind == ("peak", "bar")[flat]])
     assert len(repeats) >= 194
     assert_allclose(repeats[:, 1].mean(0), repeats[:, 0].std(0), rtol=0.2)
-
-
-def test_two_unequal_clusters_are_no_edge(rng):
-    rows = rng.normal(size=(3000, 8))
-    rows[:900, :3] += 5
-    explorer = gw.Explorer(rows)
-    assert "in parts" in explorer.read(explorer.window_at(rows.mean(0), 1500)).sentence

@@ -38,10 +38,29 @@ def test_a_climb_finds_a_small_peak_on_a_large_one(rng):
     assert gw.Explorer(rows).climb(gw.Window([1.03, 1, 1], 0.06)).mass * len(rows) == pytest.approx(150, rel=0.15)
 
 
-@pytest.mark.parametrize("rows", [lambda rng: rng.random((4000, 2)) * 2, lambda rng: arc(1, 2, 4000, rng)])
-def test_a_climb_invents_no_peak(rows, rng):
+def test_a_climb_invents_no_peak(rng):
     with pytest.raises(gw.InputError, match="no peak"):
-        gw.Explorer(rows(rng)).climb(gw.Window([0.7, 0.7], 0.2))
+        gw.Explorer(rng.random((4000, 2)) * 2).climb(gw.Window([0.7, 0.7], 0.2))
+
+
+def test_a_climb_arrives_on_a_crest(rng):
+    crest = gw.Explorer(arc(1, 2, 4000, rng)).climb(gw.Window([0.9, 0.9], 0.2))
+    assert (crest.kind, crest.confirmed) == ("bar", True)
+    assert np.linalg.norm(crest.location) == pytest.approx(1, abs=0.05)
+
+
+def test_a_climb_among_several_groups_takes_the_one_it_stands_on(rng):
+    rows = blobs([[0, 0, 0], [8, 0, 0], [0, 8, 0]], [1500, 600, 900], rng)[0]
+    peak = gw.Explorer(rows).climb(gw.Window([7, 0, 0], 8))
+    assert peak.kind == "peak"
+    assert np.linalg.norm(peak.location - [8, 0, 0]) < 0.5
+
+
+def test_fine_structure_on_a_wide_table_gives_spots_that_can_be_read():
+    explorer = gw.Explorer(gw.sample("vehicle"))
+    spots = explorer.fine_structure(explorer.window_at(explorer.rows.median, 800)).spots
+    assert spots
+    assert all(spot.ratio < 100 and not explorer.read(spot.window).too_few for spot in spots)
 
 
 @pytest.mark.parametrize("turn", [1, 0.6])

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pydantic import ValidationError
 from scipy.spatial.distance import cdist
 
-from gw_app.estimator.boundary import PSEUDO_WEIGHT, STEPS, Line, Profile, combined, dip_z
+from gw_app.estimator.boundary import PSEUDO_WEIGHT, STEPS, Line, Profile, combined, dip_test
 from gw_app.estimator.sampling import untied
 from gw_app.survey.graph import communities, jaccard_graph, nearest_neighbors
 from gw_app.survey.join import Tree, join
@@ -73,7 +73,7 @@ def test_a_cut_through_one_cloud_has_no_dip_and_two_clouds_have(p, rng):
         seen, unseen = (
             rng.normal(size=(600, p)) + apart * np.eye(p)[0] * rng.choice([-0.5, 0.5], (600, 1)) for _ in "ab"
         )
-        return dip_z(seen[seen[:, 0] < 0], seen[seen[:, 0] > 0], seen, unseen)
+        return dip_test(seen[seen[:, 0] < 0], seen[seen[:, 0] > 0], seen, unseen)[0]
 
     assert max(z(0) for _ in range(20)) < 2.5 < min(z(5) for _ in range(5))
 

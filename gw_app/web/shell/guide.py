@@ -4,7 +4,7 @@ import json
 from typing import NamedTuple
 
 from gw_app.web.ui.controls import action, button
-from gw_app.web.ui.elements import Element, dialog, div, element, glyph
+from gw_app.web.ui.elements import SHAPES, Element, dialog, div, element, glyph
 
 
 class Stop(NamedTuple):
@@ -73,18 +73,6 @@ TABS = {
     "Sections": "See a thin slice beside the flat projection that hides it.",
     "Compare": "Put the same window on a second table, or on two groups.",
     "Data": "Check how a file was read, filter it, transform it, and choose columns.",
-}
-SHAPES = {
-    "peak": "Rows bunch together in every direction: a cluster.",
-    "bar": "Rows lie along a line or a curve: a ridge.",
-    "sheet": "Rows lie on a surface.",
-    "saddle": "The thin place between two clusters.",
-    "valley": "Rows thin out in every direction.",
-    "hole": "An empty place with rows around it.",
-    "gap": "An empty place with rows on two sides only.",
-    "edge": "Rows stop abruptly on one side.",
-    "slope": "Rows get denser one way, with no top in view.",
-    "flat": "Rows are spread evenly.",
 }
 WORDS = {
     "confirmed": "Found in one half of the rows, and seen again in the other.",

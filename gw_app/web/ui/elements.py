@@ -10,7 +10,20 @@ from dash import html
 
 type Element = tuple[str, dict[str, Any], list[Any]]
 
-GLYPHS = {"peak": "●", "valley": "▽", "saddle": "⋈", "bar": "▬", "sheet": "▰", "hole": "○", "gap": "∥"}
+GLYPHS = {"peak": "●", "valley": "▽", "saddle": "⋈", "bar": "▬", "sheet": "▰", "hole": "○", "gap": "∥", "parts": "∴"}
+SHAPES = {
+    "peak": "Rows bunch together in every direction: a cluster.",
+    "bar": "Rows lie along a line or a curve: a ridge.",
+    "sheet": "Rows lie on a surface.",
+    "parts": "The window holds several groups, with a dip between them.",
+    "saddle": "The thin place between two clusters.",
+    "valley": "Rows thin out in every direction.",
+    "hole": "An empty place with rows around it.",
+    "gap": "An empty place with rows on two sides only.",
+    "edge": "Rows run level, and then stop abruptly.",
+    "slope": "Rows get denser one way, with no top in view.",
+    "flat": "Rows are spread evenly.",
+}
 _IN_DASH = {"class": "className", "tabindex": "tabIndex", "readonly": "readOnly"}
 
 

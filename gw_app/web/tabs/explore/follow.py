@@ -114,7 +114,8 @@ def cards(view: View, feature: Feature | None, check: FineStructure | Stability 
     found = []
     if feature is not None:
         track = slider("ride", 0, "ride along the bar", 0, STEPS)
-        ride = labelled("ride", "Slide the window along the bar", track, id="ride") if feature.kind == "bar" else None
+        is_traced = feature.kind == "bar" and feature.path is not None
+        ride = labelled("ride", "Slide the window along the bar", track, id="ride") if is_traced else None
         title = [element("strong", f"{glyph(feature.kind)} {feature.kind}"), status(feature)]
         words = element("p", feature.summary)
         if not view.is_current(view.finding):

@@ -1,12 +1,13 @@
 """The reading in detail: axes with error bars, profiles and the paper's numbers."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from gw_app.common.arrays import Floats
-from gw_app.common.wording import figure, with_error
+from gw_app.common.wording import figure, listed, with_error
 from gw_app.estimator.naming import noise_margin
 from gw_app.estimator.reading import Reading
 from gw_app.estimator.rows import Rows
@@ -16,7 +17,7 @@ from gw_app.web.ui.elements import Element, element
 from gw_app.web.ui.figures import GRAY, PALETTE, Figure, figure_of, plain_text
 from gw_app.web.ui.frame import Frame
 
-MOST_AXES = 10  # beyond this, the widest and the thinnest are drawn
+MOST_AXES = 6  # beyond this, only those that matter are drawn
 MOST_MATRIX_COLUMNS = 12
 ROW_HEIGHT = 46
 SPREAD_RANGE = np.log([0.04, 2.6])
@@ -28,13 +29,21 @@ _WORDS = {
     "edge": "edge",
     "ignored": "whole range",
 }
+_DOINGS = {
+    "concentrated": "gather in",
+    "dipping": "dip in",
+    "flat": "run on in",
+    "unresolved": "are too noisy to tell in",
+    "edge": "stop abruptly in",
+    "ignored": "are let through in",
+}
 
 
 def details(reading: Reading, feature: Feature | None, rows: Rows) -> Frame:
     """A frame of its own, since it is drawn only once the mouse rests."""
     waiting = "With more rows in the window, its axes and profiles appear here."
     return Frame(
-        text={"no-axes": waiting if reading.too_few else ""},
+        text={"no-axes": waiting if reading.too_few else _overview(reading)},
         figures={
             "course-chart": _course_figure(feature, rows),
             "axes-chart": None if reading.too_few else _axes_figure(reading),
@@ -77,9 +86,25 @@ def _course_figure(bar: Feature | None, rows: Rows) -> Figure | None:
     )
 
 
+def _leading_axes(reading: Reading) -> list[int]:
+    """All of a few. Of many, the three widest, the thinnest, and any that the sentence or the fit check points to."""
+    if (count := len(reading.axes)) <= MOST_AXES:
+        return list(range(count))
+    edges = [j for j, axis in enumerate(reading.axes) if axis.verdict == "edge"][:1]
+    noted = [*edges, reading.name.wall, reading.misfit.axis if reading.misfit else None]
+    return sorted({0, 1, 2, count - 1, *(j for j in noted if j is not None)})
+
+
+def _overview(reading: Reading) -> str:
+    if len(reading.axes) <= MOST_AXES:
+        return ""
+    tally = Counter(axis.verdict for axis in reading.axes)
+    counts = listed([f"{_DOINGS[verdict]} {count}" for verdict, count in tally.most_common()])
+    return f"Of {len(reading.axes)} directions, the rows {counts}. These matter most:"
+
+
 def _axes_figure(reading: Reading) -> Figure:
-    count = len(reading.axes)
-    shown = list(range(count)) if count <= MOST_AXES else [*range(MOST_AXES - 3), *range(count - 3, count)]
+    shown = _leading_axes(reading)
     margins = noise_margin(reading.shape.fit) / 2
     spreads: dict[str, list[Any]] = {"x": [], "y": [], "error": [], "text": []}
     seen_x, seen_y, fit_x, fit_y, labels = [], [], [], [], []
@@ -121,7 +146,7 @@ def _axes_figure(reading: Reading) -> Figure:
         ],
         xaxis=fixed
         | {"domain": [0, 0.55], "range": SPREAD_RANGE.tolist(), "tickvals": np.log(ticks).tolist(), "ticktext": ticks}
-        | {"title": {"text": "spread ÷ window (1 is flat)", "standoff": 2}},
+        | {"title": {"text": "spread (1 is flat)", "standoff": 2}},
         xaxis2=fixed
         | {"domain": [0.62, 1], "tickvals": [-2, 0, 2], "title": {"text": "rows, and the fit", "standoff": 2}},
         yaxis={"range": [-len(shown), 0], "visible": False, "fixedrange": True},

@@ -131,6 +131,8 @@ def outline(plane: Plane, window: Window) -> list[Mark]:
 
 def _fitted_shape(plane: Plane, reading: Reading) -> list[Mark]:
     fit = reading.shape.fit
+    if reading.parting and reading.kind == "parts":
+        return [Mark(plane.place(part.center), "fit", f"× {part.name}") for part in reading.parting.parts]
     if reading.location is None:
         uphill = plane.place(np.array([reading.window.center, reading.mean]))
         return [Mark(uphill, "fit"), Mark(uphill[1], "fit", "•")] if reading.kind in ("slope", "edge") else []

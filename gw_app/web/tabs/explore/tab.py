@@ -63,13 +63,14 @@ def layout() -> list[Element]:
             tabindex=0,
         ),
         div(
-            action("", "Move the window onto what it sees", "go", id="go", class_="primary"),
+            action("", "The natural next window", "go", 0, id="go", class_="primary"),
+            *(action("", "Another place to go from here", "go", n, id=f"go-{n}", class_="move") for n in (1, 2, 3)),
             action("Look closer", "Center the window on what it sees, and narrow it", "closer"),
             log_button("Keep this view in the feature log"),
             class_="buttons",
         ),
         div(
-            action("Climb", "Walk to the peak, saddle or valley that this window leads to", "climb"),
+            action("Climb", "Walk to the peak, saddle or crest that this window leads to", "climb"),
             action("Trace", "Follow the bar or sheet in this window to its ends", "trace"),
             action("Fine structure", "See where smaller windows disagree with this one", "check", value="fine"),
             action("Stability", "Read again at other sizes and nearby centers", "check", value="stability"),
