@@ -71,7 +71,7 @@ def fine_structure(reading: Reading, rows: Rows, rng: Generator) -> FineStructur
         observed = np.maximum(kernel @ seen.weights - seen.weights[drawn], 0)  # a center's own row is no evidence
         # Weighted counts are treated as Poisson ones of the same mean and variance.
         unit = np.maximum(unit, np.where(observed > mean, np.sqrt(unit * seen.weights[drawn]), 0))
-        mean = np.maximum(mean, seen.weights[drawn])  # far out, the fit expects a vanishing part of one row
+        mean = np.maximum(mean, np.minimum(observed, seen.weights[drawn]))  # far out, it is a vanishing part of a row
         count, expected = observed / unit, mean / unit
         tails = np.where(count > expected, gammainc(np.maximum(count, 1e-9), expected), gammaincc(count + 1, expected))
         for n in np.flatnonzero(

@@ -1,6 +1,7 @@
-"""Searches several random halves, and keeps what the other halves agree on."""
+"""Holes within each connected body of rows, and the gaps between populations."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import partial
 from statistics import median_high
 
 import numpy as np
@@ -13,36 +14,27 @@ from gw_app.common.threads import in_parallel
 from gw_app.common.wording import counted
 from gw_app.estimator.window import Window
 from gw_app.features.feature import Feature, Trial
+from gw_app.holes.bodies import Bodies
 from gw_app.holes.measure import NEARLY_EMPTY, ROW_PRICE, hole_feature, measure, walled_directions
-from gw_app.holes.search import MOST_DIMENSIONS, Lead, Settings, find_leads, optimized
-from gw_app.holes.verdict import Local, Verdict, judge, window_weights
+from gw_app.holes.search import MOST_DIMENSIONS, STEPS, Settings
+from gw_app.holes.verdict import judge
+from gw_app.holes.votes import (
+    CONFIRMING_VOTES,
+    MOST_FOLDS,
+    MOST_SEARCHED,
+    SAME_PLACE,
+    TENTATIVE_VOTES,
+    Poll,
+    Sighting,
+    sites,
+    votes,
+)
 from gw_app.holes.whitened import Whitened
 from gw_app.mixture.rest import Place, rows_near
 from gw_app.mixture.study import Study
 
-# One split's verdict is partly luck, so each half of several splits is searched and the verdicts vote.
-FIRST_SPLITS, MORE_SPLITS = 2, 4
-CONFIRMING_VOTES, TENTATIVE_VOTES = 3, 2
-CLEARLY_ENCLOSED_Z = 3.5
 RING_FAVOR = 4  # no more, or a faint tunnel through a clear hole would stand for it
-MOST_ROWS, MOST_SEARCHED = 40_000, 4000
-SAME_PLACE = 0.45  # mean squared distance per enclosed direction, in local standard deviations
-
-
-@dataclass(frozen=True, eq=False)
-class Sighting:
-    fold: int
-    lead: Lead
-    verdict: Verdict
-    local: Local
-    place: Floats  # whitened
-    searched: Ints
-    unseen: Ints
-
-    def reach(self, point: Floats) -> float:
-        y = self.local.sphered(self.lead.place(point))
-        enclosed = self.verdict.dimension
-        return float(np.square(y[:enclosed]).sum() / max(enclosed, 2))
+MOST_ROWS = 40_000
 
 
 def rows_needed(p: int) -> int:
@@ -60,52 +52,54 @@ def find_holes(
     positions = study.shuffled(MOST_ROWS) if near is None else _around(study, near)
     if len(positions) < rows_needed(study.space.p):
         return []
-    whitened = Whitened.of(study, positions)
-    chances = (
-        None
-        if near is None
-        else np.exp(-(squared := near.squared_distance(rows.take(positions))) / 4 + squared.min() / 4)
-    )
-    settings = Settings(
-        alpha, n_w and min(0.5, n_w * rows.n / rows.total / (rows.n if near is None else len(positions)))
-    )
-    folds, done = 2 * (FIRST_SPLITS + MORE_SPLITS), list[int]()
+    progress(0, "Telling separate bodies of rows apart")
+    bodies, fresh = Bodies.of(study, positions), rows.take(positions[:0])
+    if study.rest is not None and near is None:
+        (rest,) = rows_near(rows, study.rest, [Place.anywhere(rows)])
+        fresh = rest.take(rest.stratified_sample(MOST_ROWS // 2))
+    owners, fresh_owners, polls = bodies.bodies_of(), bodies.bodies_of(fresh), {}
+    for body in np.flatnonzero(np.bincount(owners) >= rows_needed(study.space.p)):
+        own = positions[owners == body]
+        in_table = len(own) * rows.total / (len(positions) if near is None else rows.n)
+        settings = Settings(alpha, n_w and min(0.5, n_w / in_table))
+        # A hole that one split misses by luck is likelier among few rows. Lesser bodies get no second chance.
+        folds = 4 if len(positions) / 2 < len(own) < 2 * MOST_SEARCHED else 2
+        polls[Poll(study, Whitened.of(study, own), _chances(study, own, near), settings, folds)] = body
 
-    def search(fold: int) -> list[Sighting]:
-        progress(len(done) / folds, "Searching one half, and testing on the other")
-        order = study.rng(9, fold // 2).permutation(len(positions))
-        searched = order[fold % 2 :: 2][:MOST_SEARCHED]
-        unseen = order[1 - fold % 2 :: 2]
-        favored = None if chances is None else (chances[searched] + 1e-100) / (chances[searched] + 1e-100).sum()
-        points, found = whitened.points[searched], []
-        for lead in find_leads(points, np.linalg.inv(whitened.whiten), favored, settings, study.rng(10, fold)):
-            if (verdict := judge(lead, points, whitened.points[unseen])) is not None:
-                weights = window_weights(lead.place(points))
-                found.append(
-                    Sighting(
-                        fold,
-                        lead,
-                        verdict,
-                        Local.of(lead.place(points), weights),
-                        weights @ points / weights.sum(),
-                        searched,
-                        unseen,
-                    )
-                )
-        done.append(fold)
-        return found
+    def wanted(found: list[Feature]) -> list[Feature]:
+        return [
+            f for f in found if near is None or near.squared_distance(f.location) < chdtri(max(1, len(near.root)), 0.05)
+        ]
 
-    sightings = [sighting for found in in_parallel(search, range(2 * FIRST_SPLITS)) for sighting in found]
-    if sightings:
-        sightings += [sighting for found in in_parallel(search, range(2 * FIRST_SPLITS, folds)) for sighting in found]
-    sites, rest = _sites(sightings), None
-    if sites and study.rest is not None and near is None:
-        (fresh,) = rows_near(rows, study.rest, [Place.anywhere(rows)])
-        rest = whitened.others(study, fresh.take(fresh.stratified_sample(MOST_ROWS // 2)))
-    features = _distinct([f for f in in_parallel(lambda site: _feature(whitened, *site, folds, rest), sites) if f])
-    if near is not None:
-        features = [f for f in features if near.squared_distance(f.location) < chdtri(max(1, len(near.root)), 0.05)]
-    return features
+    features, waiting = wanted(bodies.gaps(Whitened.of(study, positions))), list(polls)
+    while waiting:
+        so_far = f"{_tally(_distinct(features))} confirmed so far. " if any(f.confirmed for f in features) else ""
+        _vote(waiting, partial(progress, (1 + waiting[0].folds) / (1 + MOST_FOLDS), f"{so_far}Searching on"))
+        for poll in [poll for poll in waiting if not poll.is_open]:
+            waiting.remove(poll)
+            others = poll.whitened.others(study, fresh[fresh_owners == polls[poll]]) if len(fresh) else None
+            described = in_parallel(partial(_feature, poll, others), sites(poll.sightings))
+            features += wanted([feature for feature in described if feature])
+    return _distinct(features)
+
+
+def _chances(study: Study, positions: Ints, near: Window | None) -> Floats | None:
+    if near is None:
+        return None
+    squared = near.squared_distance(study.rows.take(positions))
+    return np.exp((squared.min() - squared) / 4) + 1e-100
+
+
+def _vote(polls: list[Poll], report: Callable[[], None]) -> None:
+    """One more split of each body."""
+
+    def search(task: tuple[Poll, int]) -> list[Sighting]:
+        report()
+        return task[0].search(task[1])
+
+    tasks = [(poll, poll.folds + half) for poll in polls for half in (0, 1)]
+    for (poll, _), found in zip(tasks, in_parallel(search, tasks), strict=True):
+        poll.sightings, poll.folds = poll.sightings + found, poll.folds + 1
 
 
 def _around(study: Study, window: Window) -> Ints:
@@ -117,79 +111,37 @@ def _around(study: Study, window: Window) -> Ints:
     return study.rng(11).permutation(np.argpartition(squared, count - 1)[:count])[:MOST_ROWS]
 
 
-def _votes(sightings: list[Sighting]) -> int:
-    return len({sighting.fold for sighting in sightings})
-
-
-def _sites(sightings: list[Sighting]) -> list[tuple[Sighting, list[Sighting]]]:
-    """Sightings grouped by place: each group's most typical one, and all of them. Holes claim theirs first."""
-    sites: list[tuple[Sighting, list[Sighting]]] = []
-    for kind in ("hole", "gap"):
-        while own := [sighting for sighting in sightings if sighting.verdict.kind == kind]:
-            groups = [
-                [other for other in sightings if max(seed.reach(other.place), other.reach(seed.place)) < SAME_PLACE]
-                for seed in own
-            ]
-            seed, group = max(
-                zip(own, groups, strict=True),
-                key=lambda pair: (
-                    _votes([f for f in pair[1] if f.verdict.kind == kind]),
-                    _votes(pair[1]),
-                    pair[0].verdict.strength,
-                ),
-            )
-            agreeing = [sighting for sighting in group if sighting.verdict.kind == kind]
-            if _votes(agreeing) < TENTATIVE_VOTES:
-                break
-            if kind == "hole" and _is_open_gap(seed, agreeing, sightings):
-                sightings = [sighting for sighting in sightings if sighting not in agreeing]
-                continue
-            sites.append((seed, group))
-            sightings = [sighting for sighting in sightings if sighting not in group]
-    return sites
-
-
-def _is_open_gap(hole: Sighting, agreeing: list[Sighting], sightings: list[Sighting]) -> bool:
-    """Of the many windows in a plain gap, a few look barely enclosed by chance."""
-    gaps = _votes(
-        [other for other in sightings if other.verdict.kind == "gap" and other.reach(hole.place) < SAME_PLACE]
-    )
-    clear = _votes([sighting for sighting in agreeing if sighting.verdict.strength > CLEARLY_ENCLOSED_Z])
-    return gaps >= 1.5 * _votes(agreeing) and clear < gaps / 4
-
-
-def _feature(
-    whitened: Whitened, seed: Sighting, group: list[Sighting], folds: int, rest: Floats | None
-) -> Feature | None:
+def _feature(poll: Poll, rest: Floats | None, site: tuple[Sighting, list[Sighting]]) -> Feature | None:
     """Each of the best windows is refitted to all rows, and the one with the emptiest middle describes the site."""
-    kind, votes = seed.verdict.kind, _votes(group)
+    whitened, (seed, group) = poll.whitened, site
+    kind = seed.verdict.kind
     columns, measured = np.ascontiguousarray(whitened.points[: 2 * MOST_SEARCHED].T), []
     able = [sighting for sighting in group if sighting.verdict.kind == kind]
     for sighting in {
         (f.lead.share, len(f.lead.center)): f for f in sorted(able, key=lambda f: f.verdict.strength)
     }.values():
         lead = sighting.lead
-        refined = optimized(columns, lead.shape, lead.center, lead.alpha, lead.share)
+        refined = lead.further(columns, STEPS)
         lead = refined if sighting.reach(refined.middle) < sighting.reach(lead.middle) + SAME_PLACE else lead
         dimension = median_high(f.verdict.dimension for f in able if len(f.lead.center) == len(lead.center))
         measured.append((measure(whitened, lead, kind, dimension), sighting, dimension))
     hollow, sighting, dimension = max(measured, key=lambda found: _merit(found[2], found[0].seen, found[0].expected))
     if kind == "hole" and not (dimension := walled_directions(whitened, hollow, max(2, dimension))):
         gaps = [other for other in group if other.verdict.kind == "gap"]
-        return _feature(whitened, gaps[0], gaps, folds, rest) if _votes(gaps) >= TENTATIVE_VOTES else None
+        return _feature(poll, rest, (gaps[0], gaps)) if votes(gaps) >= TENTATIVE_VOTES else None
     own = measure(whitened, sighting.lead, kind, dimension, sighting.searched)
     trial = Trial(
         own.window,
         own.profile.radius,
         whitened.positions[sighting.searched],
         whitened.positions[sighting.unseen],
-        votes,
-        folds,
+        votes(group),
+        poll.folds,
     )
     held = rest is None or any(
         (again := judge(f.lead, whitened.points[f.searched], rest)) is not None and again.kind == kind for f in able
     )
-    return hole_feature(whitened, hollow, kind, dimension, votes >= CONFIRMING_VOTES and held, trial)
+    return hole_feature(whitened, hollow, kind, dimension, votes(group) >= CONFIRMING_VOTES and held, trial)
 
 
 def _merit(dimension: int, seen: int, expected: float) -> float:
@@ -198,18 +150,25 @@ def _merit(dimension: int, seen: int, expected: float) -> float:
     return (expected - ROW_PRICE * seen) * (RING_FAVOR if ring else 1)
 
 
+def _is_boundary(feature: Feature) -> bool:
+    return feature.trial is not None and feature.trial.voters == 1
+
+
 def _distinct(features: list[Feature]) -> list[Feature]:
     """A window on part of a hole, or around it, finds nothing new."""
 
     def holds(outer: Feature, inner: Feature) -> bool:
+        if _is_boundary(outer) and _is_boundary(inner):
+            return False
         y = outer.window.root @ (inner.location - outer.location)
         reach = abs(y[0]) / 2 if outer.kind == inner.kind == "gap" else np.linalg.norm(y)
         return outer.profile is not None and bool(reach < outer.profile.radius)
 
-    def merit(feature: Feature) -> tuple[bool, bool, float]:
+    def merit(feature: Feature) -> tuple[bool, bool, bool, float]:
         return (
             feature.confirmed,
             feature.kind == "hole",
+            _is_boundary(feature),  # which knows the direction best
             _merit(feature.dimension, feature.rows_seen or 0, feature.rows_expected or 0),
         )
 
@@ -220,14 +179,18 @@ def _distinct(features: list[Feature]) -> list[Feature]:
     return kept
 
 
+def _tally(features: list[Feature]) -> str:
+    kinds = [feature.kind for feature in features if feature.confirmed]
+    return " and ".join(counted(kinds.count(kind), kind) for kind in dict.fromkeys(kinds))
+
+
 def describe_search(study: Study, features: list[Feature]) -> str:
     """What was found, and what was searched."""
     rows, p = study.rows, study.space.p
     if (distinct := len(study.shuffled(MOST_ROWS))) < rows_needed(p):
         return f"Too few rows to tell: {counted(p, 'dimension')} need {rows_needed(p)} distinct rows, not {distinct}."
     kinds = [feature.kind for feature in features if feature.confirmed]
-    found = " and ".join(counted(kinds.count(kind), kind) for kind in dict.fromkeys(kinds))
-    verdict = f"{found} held on rows that the search did not see." if kinds else ""
+    verdict = f"{_tally(features)} held on rows that the search did not see." if kinds else ""
     used = counted(rows.n, "row") if rows.n <= MOST_ROWS else f"{MOST_ROWS:,} of the {rows.total:,} rows"
     where = (
         f"in {counted(p, 'dimension')}"

@@ -9,6 +9,7 @@ from scipy.special import chdtri, expit, xlogy
 
 from gw_app.common.arrays import Floats, Ints
 from gw_app.common.wording import counted, direction_name, figure
+from gw_app.estimator.boundary import Line
 from gw_app.estimator.window import Window
 from gw_app.features.describe import whereabouts
 from gw_app.features.feature import Feature, Profile, Trial
@@ -24,7 +25,9 @@ DRAWS, DRAW_SPREAD = 12_000, 1.3  # stand-ins for the rows that a normal cloud w
 ROW_PRICE = 4  # a row inside the hole outweighs this many missing ones
 NEARLY_EMPTY = 0.2  # of the rows expected
 SOFTNESS = 0.08  # of the ellipsoid's wall while it is fitted, in squared radii
-WALL_REACH, SECTORS, WAY_OUT = 2.0, 12, 0.06  # in radii; a sector with less than this of an even share is open
+WALL_REACH, WALL_BLUR, CELLS = 2.5, 0.2, 50  # of the map of a section, in radii
+WAY_OUT = 0.06  # a pass is open if it rises less than this, of the way from the bottom up to the rim
+GAP_WIDTH, ALONG_GAP = 0.35, 2.0  # of a gap's window: of the way between its two groups, and in their spread along it
 LONG_AXIS = 0.02  # 1 / length², whitened; along longer axes a center means little, and is drawn toward the data's
 
 
@@ -75,21 +78,35 @@ def measure(whitened: Whitened, lead: Lead, kind: Kind, m: int, among: Ints | sl
     return grown if grown.clarity > max(found.clarity, 0) and np.linalg.norm(fitted[-1]) < 1 else found
 
 
-def walled_directions(whitened: Whitened, hollow: Hollow, m: int) -> int:
-    """Of its m narrowest axes, how many end in rows. 0 unless rows go all the way round the first two.
-
-    A few clusters around a void spread as a ring does, but leave ways out between them.
-    """
-    y = (
-        (whitened.rows.take(whitened.positions) - hollow.window.center)
-        @ hollow.window.root[:m].T
-        / hollow.profile.radius
+def measure_gap(whitened: Whitened, line: Line, points: Floats) -> Hollow:
+    """The slab around the low point of a row of windows, among the rows of the two groups that it runs between."""
+    bottom, turned = line.profile(points).bottom, points @ line.axes - line.shift
+    room = np.linspace(0, 2, DRAWS)
+    trials = np.clip(min(bottom, 1 - bottom), 0.1, 0.5) * np.linspace(0.3, 0.8, 20)
+    profile, seen, expected, _ = _radial(
+        np.abs(turned[:, 0] - bottom) / GAP_WIDTH, room, np.ones(DRAWS), trials / GAP_WIDTH
     )
-    across = np.linalg.norm(y[:, :2], axis=1)
-    around = y[(across > 0.5) & (across < WALL_REACH) & (np.linalg.norm(y[:, 2:], axis=1) < 1)]
-    turn = (np.arctan2(around[:, 1], around[:, 0]) / (2 * np.pi) * 4 * SECTORS // 1).astype(int) % (4 * SECTORS)
-    counts = np.bincount(turn, minlength=4 * SECTORS)
-    if np.sum([np.roll(counts, shift) for shift in range(4)], axis=0).min() < int(WAY_OUT * len(around) / SECTORS):
+    widest = np.linalg.svd(np.linalg.inv(line.axes)[1:] @ np.linalg.inv(whitened.whiten))[0]
+    root = np.vstack([line.axes[:, 0] / GAP_WIDTH, (line.axes[:, 1:] @ widest).T / ALONG_GAP])
+    center = np.linalg.solve(line.axes.T, line.shift + bottom * (np.arange(len(root)) == 0))
+    return Hollow(whitened.window(center, root), profile, seen, expected)
+
+
+def walled_directions(whitened: Whitened, hollow: Hollow, m: int) -> int:
+    """Of its m narrowest axes, how many end in rows. 0 unless they close all round its section in the first two.
+
+    A few clusters around a void, or two arms of a spiral, spread as a ring does. But water would run out between them.
+    """
+    offsets = whitened.rows.take(whitened.positions) - hollow.window.center
+    y = offsets @ hollow.window.root[:m].T / hollow.profile.radius
+    edges = np.linspace(-WALL_REACH, WALL_REACH, CELLS + 1)
+    counts = np.histogramdd(y[np.linalg.norm(y[:, 2:], axis=1) < 1, :2], [edges, edges])[0]
+    heights = scipy.ndimage.gaussian_filter(counts, WALL_BLUR / (edges[1] - edges[0]))
+    away = np.hypot(*np.meshgrid(*2 * [(edges[1:] + edges[:-1]) / 2]))
+    bottom = np.unravel_index(np.where(away < 0.5, heights, np.inf).argmin(), heights.shape)
+    level = heights[bottom] + WAY_OUT * (heights[(away > 1) & (away < RIM)].mean() - heights[bottom])
+    pools = scipy.ndimage.label(heights <= max(level, heights[bottom]))[0]
+    if pools[bottom] in pools[away > WALL_REACH - 0.1]:
         return 0
     return min(m, 3) + int(np.cumprod(np.ptp(y[:, 3:], axis=0) > 1).sum())  # two would make it a ring
 

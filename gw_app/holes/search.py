@@ -14,10 +14,16 @@ SMALLEST_SHARE = 0.008  # also tried when it still holds FEWEST_IN_WINDOW
 FEWEST_IN_WINDOW = 30
 SCREENED, STARTS, KEPT = 250, 48, 10  # per size of window; half of the starts are the most promising of those screened
 STEPS = 40
+HEATS = ((5, 20), (10, KEPT + 2))  # after so many more steps, so many starts go on
+ROWS_IN_WINDOW = 30  # for each dimension, and two more. A larger window is sought on fewer rows
+ROWS_TO_ENCLOSE = 3  # times 2ᵐ
 ALPHA_PER_DIMENSION = 0.1
 PENALTY, PLANE_PENALTY = 0.02, 0.1
 PLANE_STARTS, PLANE_SHARES, PLANES_KEPT = 120, (0.3, 0.15), 2
+PLANE_ROWS = 1200  # for the first steps
+MOST_CENTERED = 6  # dimensions of a shell that is looked for around the middle of the rows
 MOST_DIMENSIONS = 10  # beyond this no table has rows enough to enclose a hole; the leading components are searched
+HOLLOW = np.log(0.8)  # a window whose core is not this much emptier than normal is not worth a test
 DISTINCT = 0.6  # window widths
 
 
@@ -40,6 +46,9 @@ class Lead:
     def place(self, points: Floats) -> Floats:
         return points @ self.shape - self.center
 
+    def further(self, columns: Floats, steps: int) -> Lead:
+        return optimized(columns, self.shape, self.center, self.alpha, self.share, steps)
+
     @property
     def middle(self) -> Floats:
         """The center as a point; of a tunnel, the point nearest the origin."""
@@ -49,11 +58,11 @@ class Lead:
 def optimized(columns: Floats, shape: Floats, center: Floats, alpha: float, share: float, steps: int = STEPS) -> Lead:
     """`columns` is (p, n). A window that leaves trailing coordinates out keeps leaving them out."""
     m = len(center)
-    used = len(shape) if m == 2 else m
+    used = len(shape) if m == 2 or shape[m:].any() else m
     start = np.vstack([shape[:used], center]) / np.sqrt(np.square(shape).sum() / m)
     penalty = PLANE_PENALTY if m < used else PENALTY
     value, window = minimize(columns[:used], start, share * columns.shape[1], alpha, penalty, steps)
-    return Lead(np.pad(window[:-1], ((0, len(shape) - used), (0, 0))), window[-1], alpha, share, value)
+    return Lead(np.vstack([window[:-1], shape[used:]]), window[-1], alpha, share, value)
 
 
 def starting_points(points: Floats, chances: Floats | None, count: int, rng: Generator) -> Floats:
@@ -62,46 +71,58 @@ def starting_points(points: Floats, chances: Floats | None, count: int, rng: Gen
 
 
 def find_leads(points: Floats, lines: Floats, chances: Floats | None, settings: Settings, rng: Generator) -> list[Lead]:
-    """`points @ lines` gives the original columns. `chances` favors rows as ends of the starting pairs."""
+    """`points` are in random order, and `points @ lines` gives the original columns.
+
+    `chances` favors rows as ends of the starting pairs.
+    """
     n, p = points.shape
-    columns, m = np.ascontiguousarray(points.T), min(p, MOST_DIMENSIONS)
-    shares = [SMALLEST_SHARE, *SHARES] if SMALLEST_SHARE * n >= FEWEST_IN_WINDOW else list(SHARES)
-    if settings.share:
-        shares = [settings.share]
+    m = min(p, MOST_DIMENSIONS, int(np.log2(n / ROWS_TO_ENCLOSE)))
+    shares = [SMALLEST_SHARE, *SHARES] if SMALLEST_SHARE * n >= max(FEWEST_IN_WINDOW, 6 * m) else list(SHARES)
     leads = []
-    for share in dict.fromkeys(min(0.5, max(share, (2 * m + 6) / n)) for share in shares):
+    for share in dict.fromkeys(
+        min(0.5, max(s, (2 * m + 6) / n)) for s in ([settings.share] if settings.share else shares)
+    ):
+        columns = np.ascontiguousarray(points[: int(ROWS_IN_WINDOW * (m + 2) / share)].T)
         alpha = settings.alpha or ALPHA_PER_DIMENSION * m
         starts = starting_points(points, chances, SCREENED, rng)
-        values = [optimized(columns, np.eye(p, m), start[:m], alpha, share, 0).value for start in starts[STARTS // 2 :]]
-        starts = np.vstack([starts[: STARTS // 2], starts[STARTS // 2 :][np.argsort(values)[: STARTS // 2]]])
-        leads += _distinct([optimized(columns, np.eye(p, m), start[:m], alpha, share) for start in starts], KEPT)
+        racing = [optimized(columns, np.eye(p, m), start[:m], alpha, share, 0) for start in starts]
+        racing = racing[: STARTS // 2] + sorted(racing[STARTS // 2 :], key=lambda lead: lead.value)[: STARTS // 2]
+        for steps, going_on in (*HEATS, (STEPS - 15, KEPT)):
+            racing = _distinct([lead.further(columns, steps) for lead in racing], going_on)
+        leads += racing
     if p > 2:
-        alpha = settings.alpha or 2 * ALPHA_PER_DIMENSION
-        starts = starting_points(points, chances, PLANE_STARTS, rng)
-        rough = [
-            optimized(columns, plane, start @ plane, alpha, PLANE_SHARES[0], 12)
-            for plane, start in zip(_planes(points, rng), starts, strict=True)
-        ]
-        rough += [
-            optimized(columns, plane, np.zeros(2), alpha, PLANE_SHARES[0], 12)
-            for plane in _column_planes(points, lines)
-        ]
-        leading = optimized(columns, np.eye(p, 2), np.zeros(2), alpha, PLANE_SHARES[0], 0)  # where lagged cycles lie
-        if leading.value < FAILED:
-            leads.append(leading)
-        for lead in _distinct(rough, PLANES_KEPT):
-            for share in (PLANE_SHARES[0], settings.share or PLANE_SHARES[1]):
-                lead = optimized(columns, lead.shape, lead.center, alpha, share)
-                if lead.value < FAILED:
-                    leads.append(lead)
+        leads += _tunnels(points, lines, chances, settings, rng)
     return leads
 
 
-def _planes(points: Floats, rng: Generator) -> Floats:
-    """Random planes. Half lean toward the directions of least kurtosis, where rings and gaps show."""
-    p = points.shape[1]
+def _tunnels(points: Floats, lines: Floats, chances: Floats | None, settings: Settings, rng: Generator) -> list[Lead]:
+    """Windows that limit only some directions."""
+    p, share, alpha = points.shape[1], PLANE_SHARES[0], settings.alpha or 2 * ALPHA_PER_DIMENSION
+    columns, few = np.ascontiguousarray(points.T), np.ascontiguousarray(points[:PLANE_ROWS].T)
     radius2 = np.minimum(np.square(points).sum(1), 4 * p + 10)
-    axes = np.linalg.eigh((points.T * radius2) @ points)[1]
+    flattest = np.linalg.eigh((points.T * radius2) @ points)[1]  # the least kurtosis first
+    starts = starting_points(points, chances, PLANE_STARTS, rng)
+    rough = [
+        optimized(few, plane, start @ plane, alpha, share, 4)
+        for plane, start in zip(_planes(flattest, rng), starts, strict=True)
+    ]
+    rough = [lead.further(few, 8) for lead in sorted(rough, key=lambda lead: lead.value)[: PLANE_STARTS // 4]]
+    rough += [optimized(few, plane, np.zeros(2), alpha, share, 12) for plane in _column_planes(points, lines)]
+    leads = []
+    for lead in _distinct(rough, PLANES_KEPT):
+        leads.append(lead := lead.further(columns, STEPS))
+        leads.append(optimized(columns, lead.shape, lead.center, alpha, settings.share or PLANE_SHARES[1]))
+    # Lagged cycles and shells lie around the middle, in the leading components or in the flattest directions.
+    for k in range(2, min(p - 1, MOST_CENTERED) + 1):
+        alpha = settings.alpha or ALPHA_PER_DIMENSION * k
+        centered = [optimized(columns, axes[:, :k], np.zeros(k), alpha, share, 0) for axes in (np.eye(p), flattest)]
+        leads += [lead for lead in centered if lead.value < HOLLOW]
+    return [lead for lead in leads if lead.value < FAILED]
+
+
+def _planes(axes: Floats, rng: Generator) -> Floats:
+    """Random planes. Half lean toward the first axes, those of least kurtosis, where rings and gaps show."""
+    p = len(axes)
     draws = rng.standard_normal((PLANE_STARTS, p, 2))
     draws[::2] *= 0.5 ** np.maximum(np.arange(p) - 1, 0)[:, None]
     draws[1::6] = axes.T @ (

@@ -122,6 +122,8 @@ def _add_hole(drawn: Frame, on: Context, hole: Feature, name: str, number: int) 
         ),
     ]
     votes = f"{trial.votes} of {trial.voters} searches, each on half of the rows, found it again on their other half."
+    if trial.voters == 1:
+        votes = "Some of the rows showed two populations, and the others confirmed the dip between them."
     drawn.panels["holes-detail"] = [
         feature_heading(hole, name),
         quiet(votes),
