@@ -60,13 +60,17 @@ class Bodies:
         pieces = self._pieces if values is None else self._pieces_of(self.study.space.points(values))
         return scipy.sparse.csgraph.connected_components(ties, directed=False)[1][self.search.groups()[pieces]]
 
-    def gaps(self, whitened: Whitened) -> list[Feature]:
+    def gaps(self) -> list[Feature]:
         """The fullest passes that tie the populations together, where those are deep."""
         ties = self._ties([1 / found.profile.heights[found.profile.deepest[1]] for found in self._boundaries])
         passes = scipy.sparse.csgraph.minimum_spanning_tree(ties).toarray()
         deep = [
             found for found in self._boundaries if passes[found.groups] and found.parted and found.depth > GAP_DEPTH
         ]
+        weights = self.search.pieces.column_weights  # which mute noise, where whitening would amplify it
+        whitened = Whitened(
+            self.study.rows, self.study.space, self.positions, self.points * weights, 0 * weights, np.diag(weights)
+        )
         return [gap for found in deep if (gap := self._gap(whitened, found))]
 
     def _gap(self, whitened: Whitened, boundary: Boundary) -> Feature | None:

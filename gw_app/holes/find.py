@@ -15,12 +15,12 @@ from gw_app.common.wording import counted
 from gw_app.estimator.window import Window
 from gw_app.features.feature import Feature, Trial
 from gw_app.holes.bodies import Bodies
-from gw_app.holes.measure import NEARLY_EMPTY, ROW_PRICE, hole_feature, measure, walled_directions
+from gw_app.holes.measure import NEARLY_EMPTY, ROW_PRICE, hole_feature, measure
+from gw_app.holes.rim import walled_directions
 from gw_app.holes.search import MOST_DIMENSIONS, STEPS, Settings
 from gw_app.holes.verdict import judge
 from gw_app.holes.votes import (
     CONFIRMING_VOTES,
-    MOST_FOLDS,
     MOST_SEARCHED,
     SAME_PLACE,
     TENTATIVE_VOTES,
@@ -61,9 +61,9 @@ def find_holes(
     for body in np.flatnonzero(np.bincount(owners) >= rows_needed(study.space.p)):
         own = positions[owners == body]
         in_table = len(own) * rows.total / (len(positions) if near is None else rows.n)
-        settings = Settings(alpha, n_w and min(0.5, n_w / in_table))
-        # A hole that one split misses by luck is likelier among few rows. Lesser bodies get no second chance.
-        folds = 4 if len(positions) / 2 < len(own) < 2 * MOST_SEARCHED else 2
+        is_main = len(own) > len(positions) / 2
+        settings = Settings(alpha, n_w and min(0.5, n_w / in_table), effort=1 if is_main else 0.5)
+        folds = 4 if is_main and len(own) < 2 * MOST_SEARCHED else 2  # among few rows, one split's verdict is luck
         polls[Poll(study, Whitened.of(study, own), _chances(study, own, near), settings, folds)] = body
 
     def wanted(found: list[Feature]) -> list[Feature]:
@@ -71,10 +71,10 @@ def find_holes(
             f for f in found if near is None or near.squared_distance(f.location) < chdtri(max(1, len(near.root)), 0.05)
         ]
 
-    features, waiting = wanted(bodies.gaps(Whitened.of(study, positions))), list(polls)
+    features, waiting = wanted(bodies.gaps()), list(polls)
     while waiting:
         so_far = f"{_tally(_distinct(features))} confirmed so far. " if any(f.confirmed for f in features) else ""
-        _vote(waiting, partial(progress, (1 + waiting[0].folds) / (1 + MOST_FOLDS), f"{so_far}Searching on"))
+        _vote(waiting, partial(progress, (1 + waiting[0].folds) / (1 + waiting[0].most_folds), f"{so_far}Searching on"))
         for poll in [poll for poll in waiting if not poll.is_open]:
             waiting.remove(poll)
             others = poll.whitened.others(study, fresh[fresh_owners == polls[poll]]) if len(fresh) else None
@@ -124,8 +124,10 @@ def _feature(poll: Poll, rest: Floats | None, site: tuple[Sighting, list[Sightin
         refined = lead.further(columns, STEPS)
         lead = refined if sighting.reach(refined.middle) < sighting.reach(lead.middle) + SAME_PLACE else lead
         dimension = median_high(f.verdict.dimension for f in able if len(f.lead.center) == len(lead.center))
-        measured.append((measure(whitened, lead, kind, dimension), sighting, dimension))
-    hollow, sighting, dimension = max(measured, key=lambda found: _merit(found[2], found[0].seen, found[0].expected))
+        hollow, in_projection = measure(whitened, lead, kind, dimension), dimension == len(lead.center) < len(columns)
+        merit = _merit(dimension, hollow.seen, hollow.expected, in_projection=in_projection)
+        measured.append((merit, hollow, sighting, dimension))
+    _, hollow, sighting, dimension = max(measured, key=lambda found: found[0])
     if kind == "hole" and not (dimension := walled_directions(whitened, hollow, max(2, dimension))):
         gaps = [other for other in group if other.verdict.kind == "gap"]
         return _feature(poll, rest, (gaps[0], gaps)) if votes(gaps) >= TENTATIVE_VOTES else None
@@ -144,10 +146,10 @@ def _feature(poll: Poll, rest: Floats | None, site: tuple[Sighting, list[Sightin
     return hole_feature(whitened, hollow, kind, dimension, votes(group) >= CONFIRMING_VOTES and held, trial)
 
 
-def _merit(dimension: int, seen: int, expected: float) -> float:
-    """A hole that is nearly empty even in projection is a ring, though more directions would enclose part of it."""
-    ring = dimension == 2 and seen < NEARLY_EMPTY * expected
-    return (expected - ROW_PRICE * seen) * (RING_FAVOR if ring else 1)
+def _merit(dimension: int, seen: int, expected: float, *, in_projection: bool) -> float:
+    """A hole that is nearly empty even in projection is a tunnel, though more directions would enclose part of it."""
+    is_tunnel = (in_projection or dimension == 2) and seen < NEARLY_EMPTY * expected
+    return (expected - ROW_PRICE * seen) * (RING_FAVOR ** (2 / dimension) if is_tunnel else 1)
 
 
 def _is_boundary(feature: Feature) -> bool:
@@ -165,12 +167,11 @@ def _distinct(features: list[Feature]) -> list[Feature]:
         return outer.profile is not None and bool(reach < outer.profile.radius)
 
     def merit(feature: Feature) -> tuple[bool, bool, bool, float]:
-        return (
-            feature.confirmed,
-            feature.kind == "hole",
-            _is_boundary(feature),  # which knows the direction best
-            _merit(feature.dimension, feature.rows_seen or 0, feature.rows_expected or 0),
+        in_projection = feature.dimension == len(feature.window.root) < len(feature.location)
+        size = _merit(
+            feature.dimension, feature.rows_seen or 0, feature.rows_expected or 0, in_projection=in_projection
         )
+        return feature.confirmed, feature.kind == "hole", _is_boundary(feature), size  # a boundary knows its direction
 
     kept: list[Feature] = []
     for feature in sorted(features, key=merit, reverse=True):

@@ -25,8 +25,6 @@ DRAWS, DRAW_SPREAD = 12_000, 1.3  # stand-ins for the rows that a normal cloud w
 ROW_PRICE = 4  # a row inside the hole outweighs this many missing ones
 NEARLY_EMPTY = 0.2  # of the rows expected
 SOFTNESS = 0.08  # of the ellipsoid's wall while it is fitted, in squared radii
-WALL_REACH, WALL_BLUR, CELLS = 2.5, 0.2, 50  # of the map of a section, in radii
-WAY_OUT = 0.06  # a pass is open if it rises less than this, of the way from the bottom up to the rim
 GAP_WIDTH, ALONG_GAP = 0.35, 2.0  # of a gap's window: of the way between its two groups, and in their spread along it
 LONG_AXIS = 0.02  # 1 / length², whitened; along longer axes a center means little, and is drawn toward the data's
 
@@ -82,7 +80,7 @@ def measure_gap(whitened: Whitened, line: Line, points: Floats) -> Hollow:
     """The slab around the low point of a row of windows, among the rows of the two groups that it runs between."""
     bottom, turned = line.profile(points).bottom, points @ line.axes - line.shift
     room = np.linspace(0, 2, DRAWS)
-    trials = np.clip(min(bottom, 1 - bottom), 0.1, 0.5) * np.linspace(0.3, 0.8, 20)
+    trials = np.clip(min(bottom, 1 - bottom), 0.1, 0.5) * np.linspace(0.25, 0.55, 13)
     profile, seen, expected, _ = _radial(
         np.abs(turned[:, 0] - bottom) / GAP_WIDTH, room, np.ones(DRAWS), trials / GAP_WIDTH
     )
@@ -90,25 +88,6 @@ def measure_gap(whitened: Whitened, line: Line, points: Floats) -> Hollow:
     root = np.vstack([line.axes[:, 0] / GAP_WIDTH, (line.axes[:, 1:] @ widest).T / ALONG_GAP])
     center = np.linalg.solve(line.axes.T, line.shift + bottom * (np.arange(len(root)) == 0))
     return Hollow(whitened.window(center, root), profile, seen, expected)
-
-
-def walled_directions(whitened: Whitened, hollow: Hollow, m: int) -> int:
-    """Of its m narrowest axes, how many end in rows. 0 unless they close all round its section in the first two.
-
-    A few clusters around a void, or two arms of a spiral, spread as a ring does. But water would run out between them.
-    """
-    offsets = whitened.rows.take(whitened.positions) - hollow.window.center
-    y = offsets @ hollow.window.root[:m].T / hollow.profile.radius
-    edges = np.linspace(-WALL_REACH, WALL_REACH, CELLS + 1)
-    counts = np.histogramdd(y[np.linalg.norm(y[:, 2:], axis=1) < 1, :2], [edges, edges])[0]
-    heights = scipy.ndimage.gaussian_filter(counts, WALL_BLUR / (edges[1] - edges[0]))
-    away = np.hypot(*np.meshgrid(*2 * [(edges[1:] + edges[:-1]) / 2]))
-    bottom = np.unravel_index(np.where(away < 0.5, heights, np.inf).argmin(), heights.shape)
-    level = heights[bottom] + WAY_OUT * (heights[(away > 1) & (away < RIM)].mean() - heights[bottom])
-    pools = scipy.ndimage.label(heights <= max(level, heights[bottom]))[0]
-    if pools[bottom] in pools[away > WALL_REACH - 0.1]:
-        return 0
-    return min(m, 3) + int(np.cumprod(np.ptp(y[:, 3:], axis=0) > 1).sum())  # two would make it a ring
 
 
 def _grown(points: Floats, gains: Floats, start: Floats) -> Floats:

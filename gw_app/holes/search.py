@@ -12,15 +12,15 @@ from gw_app.holes.objective import FAILED, minimize
 SHARES = (0.03, 0.1, 0.25)  # n_w / n
 SMALLEST_SHARE = 0.008  # also tried when it still holds FEWEST_IN_WINDOW
 FEWEST_IN_WINDOW = 30
-SCREENED, STARTS, KEPT = 250, 48, 10  # per size of window; half of the starts are the most promising of those screened
+SCREENED, STARTS = 250, 48  # per size of window; half of the starts are the most promising of those screened
 STEPS = 40
-HEATS = ((5, 20), (10, KEPT + 2))  # after so many more steps, so many starts go on
+HEATS = ((5, 20), (10, 12), (25, 10))  # after so many more steps, so many starts go on
 ROWS_IN_WINDOW = 30  # for each dimension, and two more. A larger window is sought on fewer rows
 ROWS_TO_ENCLOSE = 3  # times 2ᵐ
 ALPHA_PER_DIMENSION = 0.1
 PENALTY, PLANE_PENALTY = 0.02, 0.1
 PLANE_STARTS, PLANE_SHARES, PLANES_KEPT = 120, (0.3, 0.15), 2
-PLANE_ROWS = 1200  # for the first steps
+FIRST_HEAT_ROWS = 1000
 MOST_CENTERED = 6  # dimensions of a shell that is looked for around the middle of the rows
 MOST_DIMENSIONS = 10  # beyond this no table has rows enough to enclose a hole; the leading components are searched
 HOLLOW = np.log(0.8)  # a window whose core is not this much emptier than normal is not worth a test
@@ -31,6 +31,7 @@ DISTINCT = 0.6  # window widths
 class Settings:
     alpha: float | None = None  # α, the size of the core relative to the window's rows
     share: float | None = None  # n_w / n
+    effort: float = 1.0  # the share of the usual starts
 
 
 @dataclass(frozen=True)
@@ -84,11 +85,15 @@ def find_leads(points: Floats, lines: Floats, chances: Floats | None, settings: 
     ):
         columns = np.ascontiguousarray(points[: int(ROWS_IN_WINDOW * (m + 2) / share)].T)
         alpha = settings.alpha or ALPHA_PER_DIMENSION * m
-        starts = starting_points(points, chances, SCREENED, rng)
-        racing = [optimized(columns, np.eye(p, m), start[:m], alpha, share, 0) for start in starts]
-        racing = racing[: STARTS // 2] + sorted(racing[STARTS // 2 :], key=lambda lead: lead.value)[: STARTS // 2]
-        for steps, going_on in (*HEATS, (STEPS - 15, KEPT)):
-            racing = _distinct([lead.further(columns, steps) for lead in racing], going_on)
+        few = np.ascontiguousarray(columns[:, : max(columns.shape[1] // 2, min(FIRST_HEAT_ROWS, n))])
+        screened, lucky = round(settings.effort * SCREENED), round(settings.effort * STARTS / 2)
+        racing = [
+            optimized(few, np.eye(p, m), start[:m], alpha, share, 0)
+            for start in starting_points(points, chances, screened, rng)
+        ]
+        racing = racing[:lucky] + sorted(racing[lucky:], key=lambda lead: lead.value)[:lucky]
+        for among, (steps, going_on) in zip((few, columns, columns), HEATS, strict=True):
+            racing = _distinct([lead.further(among, steps) for lead in racing], round(settings.effort * going_on))
         leads += racing
     if p > 2:
         leads += _tunnels(points, lines, chances, settings, rng)
@@ -98,7 +103,7 @@ def find_leads(points: Floats, lines: Floats, chances: Floats | None, settings: 
 def _tunnels(points: Floats, lines: Floats, chances: Floats | None, settings: Settings, rng: Generator) -> list[Lead]:
     """Windows that limit only some directions."""
     p, share, alpha = points.shape[1], PLANE_SHARES[0], settings.alpha or 2 * ALPHA_PER_DIMENSION
-    columns, few = np.ascontiguousarray(points.T), np.ascontiguousarray(points[:PLANE_ROWS].T)
+    columns, few = np.ascontiguousarray(points.T), np.ascontiguousarray(points[:FIRST_HEAT_ROWS].T)
     radius2 = np.minimum(np.square(points).sum(1), 4 * p + 10)
     flattest = np.linalg.eigh((points.T * radius2) @ points)[1]  # the least kurtosis first
     starts = starting_points(points, chances, PLANE_STARTS, rng)

@@ -10,7 +10,6 @@ from gw_app.holes.verdict import Local, Verdict, judge, window_weights
 from gw_app.holes.whitened import Whitened
 from gw_app.mixture.study import Study
 
-MOST_FOLDS = 12
 CONFIRMING_VOTES, TENTATIVE_VOTES = 3, 2
 CLEARLY_ENCLOSED_Z = 3.5
 MOST_SEARCHED = 4000
@@ -60,12 +59,16 @@ class Poll:
         return found
 
     @property
+    def most_folds(self) -> int:
+        return 3 * self.fewest_folds
+
+    @property
     def is_open(self) -> bool:
         """Whether more votes are likely to change the verdict on any place."""
         if self.folds < self.fewest_folds:
             return True
-        hopeful = 1 if self.folds < MOST_FOLDS / 2 else TENTATIVE_VOTES
-        return self.folds < MOST_FOLDS and any(
+        hopeful = 1 if self.folds < self.most_folds / 2 else TENTATIVE_VOTES
+        return self.folds < self.most_folds and any(
             hopeful <= votes(group) < CONFIRMING_VOTES for _, group in sites(self.sightings, 1)
         )
 

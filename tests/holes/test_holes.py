@@ -141,3 +141,43 @@ def test_the_space_between_a_few_clusters_is_no_hole(clusters, rng):
     angles = 2 * np.pi * np.arange(clusters) / clusters
     rows = blobs(6 * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles]), [800] * clusters, rng)[0]
     assert {found.kind for found in gw.Explorer(rows).find_holes()} == {"gap"}
+
+
+def test_the_space_among_many_clusters_is_no_hole(rng):
+    found = confirmed(blobs(7 * np.vstack([np.eye(3), -np.eye(3)]), [500] * 6, rng)[0])
+    assert [feature.kind for feature in found] == ["gap"] * 5
+
+
+def test_a_spiral_encloses_nothing(rng):
+    turn = rng.uniform(1, 14, 1200)
+    rows = np.column_stack([turn * np.cos(turn), turn * np.sin(turn)]) + rng.normal(0, 0.4, (1200, 2))
+    assert {feature.kind for feature in confirmed(rows)} <= {"gap"}
+
+
+def test_a_ring_beside_clusters_is_found_and_told_as_it_is(rng):
+    rows = np.vstack([4 * arc(1, 5, 900, rng, 0.12), blobs(10 + 8 * np.eye(3, 5), [900] * 3, rng)[0]])
+    said = []
+    found = gw.Explorer(turned(rows, rng)).find_holes(progress=lambda _, doing: said.append(doing))
+    assert [feature.dimension for feature in found if feature.kind == "hole"] == [2]
+    assert any("3 gaps confirmed so far" in doing for doing in said)
+
+
+@pytest.mark.parametrize(("enclosed", "p"), [(3, 6), (4, 12)])
+def test_a_shell_among_noise_has_its_own_dimension(enclosed, p, rng):
+    shell = rng.normal(size=(2000, enclosed))
+    rows = np.pad(shell / np.linalg.norm(shell, axis=1, keepdims=True), [(0, 0), (0, p - enclosed)])
+    (hole,) = confirmed(turned(rows + rng.normal(0, 0.1, rows.shape), rng))
+    assert (hole.kind, hole.dimension) == ("hole", enclosed)
+
+
+def test_a_gap_is_reported_once_along_the_column_that_parts_the_rows(rng):
+    (gap,) = confirmed(blobs([[0, 0], [0, 6]], [700, 800], rng)[0] * [1e3, 1])
+    assert "along column 1" in gap.summary
+    assert gap.location[1] == pytest.approx(3, abs=0.5)
+    assert gap.rows_seen < gap.rows_expected / 3
+
+
+def test_a_curve_that_crosses_itself_only_in_projection_is_no_ring(rng):
+    t = rng.uniform(-1.5, 1.5, 3000)
+    rows = np.column_stack([t**2, t**3 - t, t]) + rng.normal(0, 0.03, (3000, 3))
+    assert "hole" not in {feature.kind for feature in confirmed(rows)}
