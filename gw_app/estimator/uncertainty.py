@@ -67,17 +67,23 @@ class Influence:
         sums = fit.sums
         self.fit, self.points = fit, sums.sample.points
         # Arrays of rows are kept by column: NumPy is several times slower along a short last axis.
-        offsets = self.points.T - sums.mean[:, None]
-        away = sums.window.root @ offsets + (sums.window.root @ sums.shift)[:, None]
+        self._offsets = self.points.T - sums.mean[:, None]
+        away = sums.window.root @ self._offsets + (sums.window.root @ sums.shift)[:, None]
         log_weights = -np.einsum("ij,ij->j", away, away) / 2
         counted = np.maximum(log_weights, sums.sample.log_threshold)
         top = counted.max(initial=-np.inf)
-        self.y = (fit.coordinates.T @ offsets).T
-        self.y2 = self.y * self.y
         self.weights = np.exp(counted - top)  # for means over the sample
         total = self.weights.sum()
         self.weights /= total
         self._squares = self.weights * np.exp(log_weights - top) / total  # for Σπ²(...) over all rows
+
+    @cached_property
+    def y(self) -> Floats:
+        return (self.fit.coordinates.T @ self._offsets).T
+
+    @cached_property
+    def y2(self) -> Floats:
+        return self.y * self.y
 
     def _error(self, influence: Floats) -> Floats:
         return np.sqrt(self._squares @ influence**2)
