@@ -1,4 +1,4 @@
-"""Runs a peer on the rows in a .npy file, puts the labels in their place, and prints the seconds that it took.
+"""Runs a peer on the rows in a .npy file, puts its answer in their place, and prints the seconds that it took.
 
 It runs in a Python of its own, since igraph is under the GPL and FlowSOM needs older libraries than ours.
 """
@@ -30,9 +30,17 @@ def flowsom(rows: np.ndarray) -> np.ndarray:
     return FlowSOMEstimator(xdim=10, ydim=10, n_clusters=20, seed=0).fit_predict(rows)
 
 
+def ripser(rows: np.ndarray) -> np.ndarray:
+    """How many loops, and how many voids, last until twice the scale of their birth, on 400 landmarks."""
+    from ripser import ripser
+
+    diagrams = ripser(rows, maxdim=2, n_perm=min(400, len(rows)))["dgms"]
+    return np.array([np.count_nonzero(bars[:, 1] > 2 * bars[:, 0]) for bars in diagrams[1:]])
+
+
 if __name__ == "__main__":
-    method, values = {"leiden": leiden, "flowsom": flowsom}[sys.argv[1]], np.load(sys.argv[2])
-    method(values[:1000])  # imports and compiles
+    method, values = {"leiden": leiden, "flowsom": flowsom, "ripser": ripser}[sys.argv[1]], np.load(sys.argv[2])
+    method(values[: 100 if method is ripser else 1000])  # imports and compiles
     start = time.perf_counter()
     labels = method(values)
     print(time.perf_counter() - start)

@@ -23,6 +23,7 @@ def compile_kernels() -> None:
     explorer.weights(explorer.window_at(window.center, 50))
     Boxes(tiled(np.zeros((6, 1))), 1).reach(window.center, window.root, window.center, np.ones(3))
     explorer.survey()
+    Explorer(np.arange(100.0)[:, None] // 10).read(Window([5], 5))  # rounded values
     nearest_neighbors(np.eye(TREE_COLUMNS + 1), 1)
     explorer.find_holes()
     explorer.density().slice(0, 1)
