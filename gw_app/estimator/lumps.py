@@ -6,6 +6,7 @@ from gw_app.common.arrays import Floats, Ints
 from gw_app.estimator.lanes import compiled
 
 BINS, REACH = 36, 5.0  # of a histogram, and its reach in standard deviations
+FEW_CLUSTERS, RING_DEPTH = 3, 1.5  # so few cut a ring into arcs, whose chords show a dip of up to this many times
 WORTH_A_TEST = 1.5  # z
 
 
@@ -119,4 +120,5 @@ def _dips(points: Floats, centers: Floats, owners: Ints) -> Floats:
             tops[a, b] += abs(products[b, i]) < reach[a, b]
             between[a, b] += abs(products[b, i] - lows[a, b]) < reach[a, b]
     tops, between = np.minimum(tops, tops.T), between + between.T
-    return (tops - between) / np.sqrt(tops + between + 1)
+    depth = RING_DEPTH if k <= FEW_CLUSTERS else 1.0
+    return (tops - depth * between) / np.sqrt(tops + depth**2 * between + 1)

@@ -19,6 +19,7 @@ from gw_app.estimator.window import Window
 FITTED_WIDTH = 2.0  # in the feature's own standard deviations: it sees the shape and masks the neighbors
 FITTED_CHANGE = (0.1, 1.5)  # one fit narrows or widens an axis no more than this
 WIDER, NARROWER, SPOT = 1.4, 0.6, 0.3
+ARRIVED, OFF_CENTER = 0.15, 0.4  # window widths
 STRIDE = 1.5  # standard deviations of the rows in view
 MORE = 2.5  # times the rows in view, that a wider look takes in
 ENOUGH = 4  # times the rows that a name needs
@@ -33,7 +34,7 @@ class Move:
 
 
 def moves(reading: Reading, rows: Rows) -> list[Move]:
-    """The best first. Repeating the first leads to a feature with a name."""
+    """The best first. Following the first leads to a feature with a name."""
     window, doubt, enough = reading.window, reading.name.doubt, ENOUGH * rows_needed(rows.p)
 
     def to(part: Part) -> Move:
@@ -41,25 +42,29 @@ def moves(reading: Reading, rows: Rows) -> list[Move]:
 
     more = max(enough, MORE * reading.n_eff * rows.total / reading.fit.sums.n_rows)
     wider = Move("Look wider", lambda: widened(rows, window.moved(next_center(reading)).scaled(WIDER), more))
-    there = Move(f"Go to the {_PLACES.get(reading.kind)}", lambda: window.moved(next_center(reading)))
+    to_it = Move(f"Go to the {_PLACES.get(reading.kind)}", lambda: window.moved(next_center(reading)))
     on_a_row = partial(_on_a_row, reading)
+    there = [] if reading.location is None or window.squared_distance(reading.location) < ARRIVED**2 else [to_it]
     if reading.parting:
-        return [*map(to, reading.parting.parts), there if reading.location is not None else wider]
+        return [*map(to, reading.parting.parts), *(there or [wider])]
     match reading.kind:
         case "empty":
             return [Move("Go to the rows", lambda: widened(rows, on_a_row(), enough))]
         case "slope":
             return [Move("Go uphill", lambda: window.moved(uphill(reading))), wider]
         case "edge":
-            return [Move("Step back", wider.window), Move("Center on the rows", lambda: window.moved(reading.mean))]
+            inward = Move("Center on the rows", lambda: window.moved(reading.mean))
+            return [inward, wider] if np.abs(reading.fit.drift).max() > OFF_CENTER else [wider, *_sides(reading, rows)]
         case "unresolved" if doubt == "no single top":
             one_spot = Move("Look at one spot", lambda: widened(rows, _limited(rows, on_a_row()).scaled(SPOT), enough))
             return [one_spot, *_sides(reading, rows)]
         case "unresolved" | "flat":
-            return [wider]
-    if "dipping" in reading.name.verdicts:
-        return [there, *_sides(reading, rows)]
-    return [there, *_sides(reading, rows), wider] if reading.dimension else [there, wider]
+            return [wider] if len(window.root) else []
+        case "peak" if reading.name.wall is None and reading.name.flat_top is None:
+            return [*there, wider]
+        case "peak":  # it may be two that no dip parts
+            return [*there, wider, *_sides(reading, rows)]
+    return [*there, *_sides(reading, rows), wider]
 
 
 def next_center(reading: Reading) -> Floats:

@@ -18,6 +18,7 @@ COLUMNS, AXES = 3, 5  # that are looked at. In many columns, shape lives in a fe
 COLUMN_WEIGHT = 0.7  # the axes hold most of what the columns do
 MOST_CLUSTERS, CLUSTER_ROWS = 7, 20
 WHOLE_WIDTH = 3.0  # standard deviations; stands in for a window that sees everything
+WILD = 30.0  # standard deviations
 PART_WIDTH = 1.7  # of a part's window across the boundary, in the part's own standard deviations
 
 
@@ -49,6 +50,11 @@ class Parting:
     z: float  # on the rows that had no say in where it is
     parts: tuple[Part, Part]  # the larger first
 
+    def runs_along(self, fit: LocalFit) -> bool:
+        """Whether it is the dip of the fit's widest axis."""
+        along = self.across @ fit.directions
+        return bool(along[0] ** 2 > along @ along / 2)
+
 
 def find_parting(rows: Rows, fit: LocalFit) -> Parting | None:
     """The rows are drawn with a chance that is log-concave, as the window is, so the drawing makes no dip."""
@@ -59,6 +65,8 @@ def find_parting(rows: Rows, fit: LocalFit) -> Parting | None:
     offsets = sample.points.T.take(np.concatenate([drawn[1::2], drawn[::2]]), axis=1)
     for j, column in enumerate(rows.columns):
         column.loosen(offsets[j], j)
+    if len(fit.sums.window.root) < rows.p:  # then nothing holds a wild row back
+        offsets.clip(*(rows.median[:, None] + way * WILD * rows.scale[:, None] for way in (-1, 1)), out=offsets)
     offsets -= fit.sums.mean[:, None]
     looks, places = _leading(offsets, half, fit.coordinates[:, :AXES].T, rows.free)
     seen, unseen = places[:, :half].copy(), places[:, half:]
@@ -92,7 +100,7 @@ def _parting(rows: Rows, fit: LocalFit, offsets: Floats, smaller: Flags, across:
     means = weights @ offsets.T
     variance = np.sum(weights @ np.square(offsets.T) - means**2, 0) + (rows.scale / 10) ** 2
     contrast = (means[1] - means[0]) * rows.free / np.sqrt(variance)
-    within = sums.window if len(sums.window.root) else Window(sums.mean, WHOLE_WIDTH * rows.scale)
+    within = sums.window if len(sums.window.root) else Window(sums.mean + offsets.mean(1), WHOLE_WIDTH * rows.scale)
 
     def part(side: int, way: int) -> Part:
         band, center = across / (PART_WIDTH * places[sides[side]].std()), sums.mean + means[side]

@@ -198,7 +198,7 @@ def read(rows: Rows, sums: WeightedSums) -> Reading:
         notes, parting = [], None
     elif not is_readable:
         name = Name("unresolved", tuple("unresolved" for _ in name.verdicts), doubt="pinned")
-    elif parting and name.kind not in ("saddle", "valley"):
+    elif parting and not (name.kind in ("saddle", "valley") and parting.runs_along(shape.fit)):
         name = Name("parts", name.verdicts)
     return Reading(
         window=sums.window,

@@ -53,9 +53,15 @@ def fine_structure(reading: Reading, rows: Rows, rng: Generator) -> FineStructur
     seen, needed = reading.shape, rows_needed(len(reading.axes))
     if reading.kind == "empty" or reading.n_eff < 2 * needed:
         raise InputError("The window holds too few rows to look for fine structure. Widen it first.")
-    drawn = rng.choice(len(seen.y), min(CENTERS, int(np.count_nonzero(seen.weights))), replace=False, p=seen.weights)
-    axes = np.sort(np.argsort(-np.abs(seen.kurtosis[0]) / seen.kurtosis[1] - np.abs(seen.skew[0]))[:MOST_AXES])
-    y, r = seen.y[:, axes], len(axes)
+    # Copies of a row are one piece of evidence, and a lattice of rounded values is no structure.
+    points, copies = np.unique(seen.points, axis=0, return_inverse=True)
+    weights, values = np.bincount(copies, seen.weights), points.T.copy()
+    for j, column in enumerate(rows.columns):
+        column.loosen(values[j], j)
+    drawn = rng.choice(len(weights), min(CENTERS, int(np.count_nonzero(weights))), replace=False, p=weights)
+    surprise = np.abs(seen.kurtosis[0]) / (seen.kurtosis[1] + 1e-9) + np.abs(seen.skew[0])
+    axes = np.sort(np.argsort(-surprise)[:MOST_AXES])
+    y, r = seen.fit.sphered(values.T)[:, axes], len(axes)
     centers, others = y[drawn], np.delete(seen.fit.coordinates, axes, axis=1).T / OTHER_WIDTH
     squared = np.square(centers).sum(1)[:, None] + np.square(y).sum(1) - 2 * centers @ y.T
     looks, found = len(drawn) * len(SHARES), []
@@ -67,11 +73,11 @@ def fine_structure(reading: Reading, rows: Rows, rng: Generator) -> FineStructur
             (v / (1 + v)) ** (r / 2) * np.exp(-np.minimum(np.square(centers).sum(1) / (2 + 2 * v), 100))
             for v in (variance, variance / 2)
         )
-        unit = kernel @ seen.weights**2 / (kernel @ seen.weights) * mean_square / mean
-        observed = np.maximum(kernel @ seen.weights - seen.weights[drawn], 0)  # a center's own row is no evidence
+        unit = kernel @ weights**2 / (kernel @ weights) * mean_square / mean
+        observed = np.maximum(kernel @ weights - weights[drawn], 0)  # a center's own row is no evidence
         # Weighted counts are treated as Poisson ones of the same mean and variance.
-        unit = np.maximum(unit, np.where(observed > mean, np.sqrt(unit * seen.weights[drawn]), 0))
-        mean = np.maximum(mean, np.minimum(observed, seen.weights[drawn]))  # far out, it is a vanishing part of a row
+        unit = np.maximum(unit, np.where(observed > mean, np.sqrt(unit * weights[drawn]), 0))
+        mean = np.maximum(mean, np.minimum(observed, weights[drawn]))  # far out, it is a vanishing part of a row
         count, expected = observed / unit, mean / unit
         tails = np.where(count > expected, gammainc(np.maximum(count, 1e-9), expected), gammaincc(count + 1, expected))
         for n in np.flatnonzero(

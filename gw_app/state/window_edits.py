@@ -167,7 +167,8 @@ def fit(view: View, explorer: Explorer) -> View:
 @_edit(plane="resets")
 def go(view: View, explorer: Explorer, index: NonNegativeInt = 0) -> View:
     """A second click may come after the moves have changed, and then takes the last."""
-    offered = moves(explorer.read(view.window()), explorer.rows)
+    if not (offered := moves(explorer.read(view.window()), explorer.rows)):
+        return view
     window = offered[min(index, len(offered) - 1)].window()
     same_shape = np.array_equal(window.root, view.window().root)
     return view.but(center=window.center.tolist()) if same_shape else view.showing(window, explorer)

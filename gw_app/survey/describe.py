@@ -8,6 +8,7 @@ import scipy
 from gw_app.common.arrays import Floats
 from gw_app.common.progress import Progress
 from gw_app.common.wording import figure, listed
+from gw_app.estimator.boundary import LEAST_DEPTH
 from gw_app.estimator.sums import SAMPLE_SIZE
 from gw_app.estimator.window import Window
 from gw_app.features.describe import describe_peak
@@ -95,17 +96,19 @@ def _showing(study: Study, shaped: Window) -> Window:
     """The first size at which the window itself reads a peak, or else a bar or sheet."""
     rows, second_best = study.enough_for(shaped, SAMPLE_SIZE), []
     for window in map(shaped.scaled, SHOWING_WIDTHS):
-        if (kind := look(rows, window).kind) == "peak":
-            return window
-        second_best += [window] * (kind in ("bar", "sheet"))
-    return [*second_best, shaped.scaled(SHOWING_WIDTHS[0])][0]
+        reading = look(rows, window)
+        if reading.location is not None and shaped.squared_distance(reading.location) < 2 * rows.p:  # not a neighbor
+            if reading.kind == "peak":
+                return window
+            second_best += [window] * (reading.kind in ("bar", "sheet"))
+    return [*second_best, shaped.scaled(SHOWING_WIDTHS[1])][0]
 
 
 def _saddles(study: Study, partition: Partition, features: list[Feature]) -> list[Feature]:
     """The fullest passes that tie the peaks together."""
     emptiness, passes = np.zeros((len(features), len(features))), {}
     for found in partition.boundaries:
-        if found.normal.any() and found.depth > 1 and all(features[k].kind == "peak" for k in found.groups):
+        if found.normal.any() and found.depth > LEAST_DEPTH and all(features[k].kind == "peak" for k in found.groups):
             emptiness[min(found.groups), max(found.groups)] = 1 / found.profile.heights[found.profile.deepest[1]]
             passes[frozenset(found.groups)] = found
     tied = np.argwhere(scipy.sparse.csgraph.minimum_spanning_tree(emptiness).toarray()).tolist()

@@ -54,7 +54,8 @@ def test_the_first_move_leads_to_a_named_feature(center, width, rng):
     explorer = gw.Explorer(blobs([[0, 0, 0], [8, 0, 0], [0, 8, 0]], [1500, 600, 900], rng)[0])
     reading = explorer.read(gw.Window(center, width))
     for _ in range(5):
-        reading = explorer.read(moves(reading, explorer.rows)[0].window())
+        if reading.kind != "peak":
+            reading = explorer.read(moves(reading, explorer.rows)[0].window())
     assert reading.kind == "peak"
 
 
@@ -63,3 +64,16 @@ def test_from_inside_a_shell_the_move_gets_to_the_rows():
     (move,) = moves(explorer.read(gw.Window([0, 0, 0], 0.05)), explorer.rows)
     assert move.label == "Go to the rows"
     assert not explorer.read(move.window()).too_few
+
+
+def test_an_even_ring_has_no_parts(rng):
+    kinds = [gw.Explorer(5 * arc(1, 2, 1500, rng)).read(gw.Window([0, 0], 7)).kind for _ in range(30)]
+    assert kinds.count("parts") <= 1
+
+
+def test_one_wild_row_does_not_lead_the_moves_astray(rng):
+    rows = blobs([[0, 0, 0], [8, 0, 0]], [900, 600], rng)[0]
+    rows[0, 1] = 1e9
+    explorer = gw.Explorer(rows)
+    parts = explorer.read(gw.Window([0, 0, 0], np.inf)).parting.parts
+    assert [explorer.read(part.window).kind for part in parts] == ["peak", "peak"]

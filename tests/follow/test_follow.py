@@ -118,3 +118,8 @@ def test_stability_shows_where_a_bar_turns_flat(rng):
     assert found.kind == "bar"
     assert 0.25 < found.holds[0] < 1 < found.holds[1]
     assert "bar" not in found.kinds[0]
+
+
+@pytest.mark.parametrize("spoil", [lambda x: np.round(1.5 * x), lambda x: np.repeat(x[:700], 4, axis=0)])
+def test_rounded_or_repeated_rows_are_no_fine_structure(spoil, rng):
+    assert gw.Explorer(spoil(rng.normal(size=(3000, 3)))).fine_structure(gw.Window([0, 0, 0], 1.5)).spots == ()

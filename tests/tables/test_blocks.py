@@ -224,7 +224,7 @@ def test_the_page_shows_an_estimate_and_exports_exact_rows(clustered, table, fol
     exact = frame(client, view=first["view"], pace="exact")
     explorer, window = gw.Explorer(table, list("abc")), gw.Window(first["view"]["center"], first["view"]["width"])
     assert not exact["estimate"]
-    assert exact["text"]["holds"] == f"holds about {explorer.read(window).n_eff:,.0f} rows"
+    assert exact["text"]["holds"] == f"about {explorer.read(window).n_eff:,.0f} rows"
 
     picked = pd.read_csv(io.BytesIO(exported(client, "picked.csv", first["view"]).data))
     weights = explorer.weights(window)

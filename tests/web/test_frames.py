@@ -79,7 +79,7 @@ def test_a_bug_in_an_edit_is_not_the_users_mistake(error, client, monkeypatch):
     def broken(*_):
         raise error
 
-    monkeypatch.setattr(window_edits, "next_center", broken)
+    monkeypatch.setattr(window_edits, "moves", broken)
     reply = posted(client, "/api/frame", {"view": opened(client)["view"], "edits": [{"name": "go"}]})
     assert (reply.status_code, reply.json["code"]) == (500, "bug")
 

@@ -19,7 +19,7 @@ SHAPES = {
     "saddle": "The thin place between two clusters.",
     "valley": "Rows thin out in every direction.",
     "hole": "An empty place with rows around it.",
-    "gap": "An empty place with rows on two sides only.",
+    "gap": "Rows are sparse here, and dense on two opposite sides.",
     "edge": "Rows run level, and then stop abruptly.",
     "slope": "Rows get denser one way, with no top in view.",
     "flat": "Rows are spread evenly.",

@@ -20,7 +20,7 @@ def wide(tmp_path_factory):
 
 
 def exact_holds(explorer, view):
-    return f"holds about {explorer.read(gw.Window(view['center'], view['width'])).n_eff:,.0f} rows"
+    return f"about {explorer.read(gw.Window(view['center'], view['width'])).n_eff:,.0f} rows"
 
 
 def test_only_a_hurried_frame_of_a_large_table_is_an_estimate(client, workspace, wide):
@@ -30,7 +30,7 @@ def test_only_a_hurried_frame_of_a_large_table_is_an_estimate(client, workspace,
     assert "estimate" in hurried["text"]["kind"]
     assert hurried["pictures"]["slice"]["title"] == "Slice · estimate"
     assert usual["text"]["holds"] == exact_holds(wide[1], view)
-    roughly, exactly = (float(found["text"]["holds"].split()[2].replace(",", "")) for found in (hurried, usual))
+    roughly, exactly = (float(found["text"]["holds"].split()[1].replace(",", "")) for found in (hurried, usual))
     assert roughly == pytest.approx(exactly, rel=0.1)
     logged(client, hurried["view"])
     assert workspace.log.entries(view["source"]["dataset"])[0].summary == usual["text"]["reading"]

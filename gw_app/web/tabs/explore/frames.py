@@ -41,9 +41,9 @@ def frame(on: Context) -> Frame:
     pictures, reading = scene(view, held, explorer, logged, finding, spots, strays), explorer.read(view.window())
     share, pair = explorer.n_rows / explorer.rows.total, tilted_pair(view, explorer.rows, held)
     text = _estimate_words(reading, share) if share < 1 else _words(reading, explorer.rows)
-    if feature is not None and view.is_current(view.finding):
-        text |= _visit_words(reading, feature)
     labels = [move.label for move in moves(reading, explorer.rows)]
+    if feature is not None and feature.kind in ("hole", "gap") and view.is_current(view.finding):
+        text, labels = text | _visit_words(reading, feature), []
     text |= dict(zip_longest(("go", "go-1", "go-2", "go-3"), labels, fillvalue=""))
     text["everything"] = "Back to the window" if all(view.ignoring) else "See everything"
     text["tilt-pair"] = tilt_words(view, explorer.rows, pair)
@@ -64,18 +64,16 @@ def frame(on: Context) -> Frame:
 
 
 def _holds(count: float) -> str:
-    return f"{'holds about' if count < 10**6 else '≈'} {counted(count, 'row')}"
+    return f"{'about' if count < 10**6 else '≈'} {counted(count, 'row')}"
 
 
 def _visit_words(reading: Reading, feature: Feature) -> dict[str, str]:
     """One window cannot tell a hole, so there the search has the last word."""
-    if feature.kind not in ("hole", "gap"):
-        return {}
     sure = "Unseen rows confirmed it" if feature.confirmed else "It is tentative: unseen rows did not confirm it"
     return {
         "reading": f"A {feature.kind} lies in this window. {SHAPES[feature.kind]}",
         "kind": f"{glyph(feature.kind)} {feature.kind}",
-        "support": f"{sure}. The window weighs about {counted(reading.n_eff, 'row')} around it.",
+        "support": f"{sure}. About {counted(reading.n_eff, 'row')} around it are in the window.",
     }
 
 
@@ -102,7 +100,7 @@ def _estimate_words(reading: Reading, share: float) -> dict[str, str]:
 def _support(reading: Reading, rows: Rows) -> str:
     held = f"From about {counted(reading.n_eff, 'row')}"
     if reading.parting and reading.kind == "parts":
-        return f"{held}. Half of them found the dip, and the other half confirmed it (z = {reading.parting.z:.1f})."
+        return f"{held}. The dip held on rows that had no part in finding it (z = {reading.parting.z:.1f})."
     if reading.kind in ("peak", "bar", "sheet") and reading.location is not None and rows.p > 2:
         held = f"It is {whereabouts(rows, reading.location)}. {held}"
     if reading.kind == "peak" and reading.too_few:

@@ -98,6 +98,8 @@ def _leading_axes(reading: Reading) -> list[int]:
 def _overview(reading: Reading) -> str:
     if len(reading.axes) <= MOST_AXES:
         return ""
+    if reading.kind == "parts":
+        return f"The widest and the thinnest of {len(reading.axes)} directions, over all parts together:"
     tally = Counter(axis.verdict for axis in reading.axes)
     counts = listed([f"{_DOINGS[verdict]} {count}" for verdict, count in tally.most_common()])
     return f"Of {len(reading.axes)} directions, the rows {counts}. These matter most:"

@@ -63,8 +63,11 @@ def layout() -> list[Element]:
             tabindex=0,
         ),
         div(
-            action("", "The natural next window", "go", 0, id="go", class_="primary"),
-            *(action("", "Another place to go from here", "go", n, id=f"go-{n}", class_="move") for n in (1, 2, 3)),
+            action("", "The natural next window", "go", 0, id="go", class_="primary move", data_once=""),
+            *(
+                action("", "Another place to go from here", "go", n, id=f"go-{n}", class_="move", data_once="")
+                for n in (1, 2, 3)
+            ),
             action("Look closer", "Center the window on what it sees, and narrow it", "closer"),
             log_button("Keep this view in the feature log"),
             class_="buttons",
