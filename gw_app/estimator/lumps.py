@@ -7,7 +7,6 @@ from gw_app.estimator.lanes import compiled
 
 BINS, REACH = 36, 5.0  # of a histogram, and its reach in standard deviations
 FEW_CLUSTERS, RING_DEPTH = 3, 1.5  # so few cut a ring into arcs, whose chords show a dip of up to this many times
-WORTH_A_TEST = 1.5  # z
 
 
 @compiled
@@ -37,10 +36,11 @@ def lumpiness(values: Floats, count: int) -> Floats:
 
 
 @compiled
-def likeliest_pair(points: Floats, most: int) -> Ints:
-    """1 and 2 for the rows of the two neighbors with the surest dip, as k-means is given ever more clusters."""
+def likeliest_pairs(points: Floats, most: int) -> tuple[Floats, Ints]:
+    """For each count of k-means clusters, the surest dip between neighbors: its rough z, and 1 and 2 for their rows."""
     d, n = points.shape
-    centers, owners, sides, best = np.zeros((most, d)), np.zeros(n, np.int64), np.zeros(n, np.int64), WORTH_A_TEST
+    centers, owners = np.zeros((most, d)), np.zeros(n, np.int64)
+    best, sides = np.zeros(most + 1), np.zeros((most + 1, n), np.int64)
     scatter = _settle(points, centers[:1], owners)
     for k in range(2, most + 1):
         widest, axis = divmod(scatter.argmax(), d)
@@ -57,11 +57,11 @@ def likeliest_pair(points: Floats, most: int) -> Ints:
                     around[a, b] = min(around[a, b], max(around[a, via], around[via, b]))
         for a in range(k):
             for b in range(a):
-                if best < dips[a, b] <= around[a, b]:
-                    best = dips[a, b]
+                if best[k] < dips[a, b] <= around[a, b]:
+                    best[k] = dips[a, b]
                     for i in range(n):
-                        sides[i] = (owners[i] == a) + 2 * (owners[i] == b)
-    return sides
+                        sides[k, i] = (owners[i] == a) + 2 * (owners[i] == b)
+    return best, sides
 
 
 @compiled

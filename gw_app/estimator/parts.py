@@ -8,7 +8,7 @@ import numpy as np
 from gw_app.common.arrays import Flags, Floats
 from gw_app.estimator.boundary import CONFIRMING_Z, dip_test
 from gw_app.estimator.fit import LocalFit
-from gw_app.estimator.lumps import likeliest_pair, lumpiness
+from gw_app.estimator.lumps import likeliest_pairs, lumpiness
 from gw_app.estimator.rows import Rows
 from gw_app.estimator.window import Window
 
@@ -17,6 +17,7 @@ SURELY_DRAWN = 0.5  # of the usual weight in the window. Fainter rows are drawn 
 COLUMNS, AXES = 3, 5  # that are looked at. In many columns, shape lives in a few directions
 COLUMN_WEIGHT = 0.7  # the axes hold most of what the columns do
 MOST_CLUSTERS, CLUSTER_ROWS = 7, 20
+WORTH_A_TEST = (1.5, 2.5, 3.0)  # the rough z of a first proposal, and of the next ones if it fails
 WHOLE_WIDTH = 3.0  # standard deviations; stands in for a window that sees everything
 WILD = 30.0  # standard deviations
 PART_WIDTH = 1.7  # of a part's window across the boundary, in the part's own standard deviations
@@ -70,16 +71,16 @@ def find_parting(rows: Rows, fit: LocalFit) -> Parting | None:
     offsets -= fit.sums.mean[:, None]
     looks, places = _leading(offsets, half, fit.coordinates[:, :AXES].T, rows.free)
     seen, unseen = places[:, :half].copy(), places[:, half:]
-    sides = likeliest_pair(seen, min(MOST_CLUSTERS, max(2, half // CLUSTER_ROWS)))
-    if not sides.any():
-        return None
-    z, line, profile = dip_test(seen.T[sides == 1], seen.T[sides == 2], seen.T, unseen.T)
-    along = line.places(places.T)
-    beyond = along > profile.bottom
-    if z < CONFIRMING_Z or not 1 < beyond.sum() < count - 1:
-        return None
-    way = 1 if beyond.mean() < 0.5 else -1
-    return _parting(rows, fit, offsets, beyond == (way > 0), way * line.axes[:, 0] @ looks, z)
+    rough, pairs = likeliest_pairs(seen, min(MOST_CLUSTERS, max(2, half // CLUSTER_ROWS)))
+    for k, least in zip(np.argsort(-rough), WORTH_A_TEST, strict=False):
+        if rough[k] < least:
+            break
+        z, line, profile = dip_test(seen.T[pairs[k] == 1], seen.T[pairs[k] == 2], seen.T, unseen.T)
+        beyond = line.places(places.T) > profile.bottom
+        if z > CONFIRMING_Z and 1 < beyond.sum() < count - 1:
+            way = 1 if beyond.mean() < 0.5 else -1
+            return _parting(rows, fit, offsets, beyond == (way > 0), way * line.axes[:, 0] @ looks, z)
+    return None
 
 
 def _leading(offsets: Floats, half: int, axes: Floats, free: Flags) -> tuple[Floats, Floats]:
