@@ -24,7 +24,7 @@ TRIES = 6  # in more columns, the most crowded spots alone are fitted
 LARGEST = 0.45  # of the rows of the population around it
 SURROUNDINGS = 10  # times a bump's rows: how far out its test looks
 LEAST_Z = 2.5  # more than a boundary needs, since many crowds are tried
-LEAST_SAG = 0.25  # with many rows, any lopsided cloud shows a slighter one
+LEAST_SAG = 0.2  # with many rows, any lopsided cloud shows a slighter one
 HOLLOW = np.log(3)  # if all else is this much thinner at its middle than at its ends, it is a stretch of a bar
 PROMINENCE = 1.3  # how many times more a window on a bump must hold than one beside it
 
