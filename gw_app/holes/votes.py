@@ -67,7 +67,7 @@ class Poll:
         """Whether more votes are likely to change the verdict on any place."""
         if self.folds < self.fewest_folds:
             return True
-        hopeful = 1 if self.folds < self.most_folds / 2 else TENTATIVE_VOTES
+        hopeful = 1 if self.folds < self.most_folds - 2 else TENTATIVE_VOTES
         return self.folds < self.most_folds and any(
             hopeful <= votes(group) < CONFIRMING_VOTES for _, group in sites(self.sightings, 1)
         )
