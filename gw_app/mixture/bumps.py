@@ -110,7 +110,7 @@ class _Shells:
         if fills_a_gap or crowd.mass > LARGEST * host.mass or crowd.log_sizes[0] > host.log_sizes[0] - np.log(2):
             return None
         inner, spread = middle_and_spread(radii[own])
-        length = max(radii[around[: max(2 * size, int(host.mass * len(seen) / 2) - size)][-1]] - inner, 1e-9)
+        length = max(radii[around[: max(3 * size, int(host.mass * len(seen) / 2) - size)][-1]] - inner, 1e-9)
         width = WIDTH * spread / length / 2
         spots = seen[around.take(np.linspace(size // 2, 2 * size, 32).astype(int), mode="clip")]
         rivals = spots[np.argsort(-_weights(crowd, spots, seen[order]).sum(1))[: len(spots) // 4]]

@@ -12,13 +12,12 @@ from gw_app.estimator.sizing import window_holding
 from gw_app.estimator.window import Window
 from gw_app.follow.confirm import fit_at, holds_band
 from gw_app.follow.crest import Crest, follow, running_dimension
-from gw_app.mixture.model import Components, Mixture
+from gw_app.mixture.model import Components
 from gw_app.mixture.space import Space
 from gw_app.mixture.study import Study
-from gw_app.survey.propose import fitted_components
+from gw_app.survey.propose import SLIGHT_GAIN, gain_over_one
 
 LEVEL_KURTOSIS = -0.7  # rows spread evenly have -1.2, and normal ones 0
-BENT = 0.03  # nats per row by which its pieces must beat one component, before a bend is looked for
 SHORTEST = 5.0  # window widths
 
 
@@ -59,13 +58,12 @@ def find_band(study: Study, rows: Rows, pieces: Components) -> tuple[Crest, bool
 
 def _starts(space: Space, rows: Rows, pieces: Components) -> Iterator[Window]:
     points = space.points(rows.take(np.arange(rows.n)))
-    whole, top = fitted_components(points, np.zeros(rows.n, int)), pieces.centers[pieces.weights.argmax()]
-    gain = Mixture(pieces.reweighted(1 / pieces.mass), -np.inf).log_density(points) - whole.log_densities(points)[0]
-    if gain.mean() - len(pieces) * space.p * (space.p + 3) / (2 * rows.n) > BENT:
+    top = pieces.centers[pieces.weights.argmax()]
+    if gain_over_one(pieces, points) > SLIGHT_GAIN:  # there may be a bend
         yield from map(space.window(top, pieces.pooled_shape).scaled, (2, 3.5))
         for share in (0.1, 0.04):  # with almost no noise, pieces are needles whose windows stop at every chance gap
             yield window_holding(rows, space.to_data(top), max(share * rows.n, min(40, rows.n / 3)))
     axes, k = level_axes(points)
     if 0 < k < space.p:
         widths = np.where(np.arange(space.p) < k, 0.45, 2)  # inside its length, and well over its thickness
-        yield space.window(whole.centers[0], axes * widths**2 @ axes.T)
+        yield space.window(points.mean(0), axes * widths**2 @ axes.T)

@@ -8,8 +8,12 @@ from scipy.special import entr
 from gw_app.common.arrays import Flags, Floats, Ints
 from gw_app.estimator.boundary import Line, Profile
 from gw_app.survey.graph import renumbered
-from gw_app.survey.propose import Pieces
+from gw_app.survey.propose import SLIGHT_GAIN, Pieces, fitted_components, gain_over_one
 from gw_app.survey.settings import Scoring
+
+CHANCE_ROWS = 1000  # among more, a chance gap is too narrow to pass for a boundary
+CHANCE_Z = 1.5  # on the rows that drew the boundary, so far less than confirms one
+CHANCE_GAIN = 0.3  # nats per row: skew or a level top gives less, and the arms of a spiral more
 
 
 @dataclass(frozen=True)
@@ -78,8 +82,27 @@ class _Groups:
         apart = min(line.separation, 4) - np.sqrt(3)
         if margin + scoring.wider * (sag - scoring.doubt * error) + scoring.separation * apart > 0:
             return True
-        sharp = line.sharpened(min(int(self.sizes[side].sum()) for side in sides)).profile(around)
+        sharp = self._sharpened(line, sides).profile(around)
         return sharp.depth > scoring.plain_dip[0] and sharp.dip_z(*sharp.deepest) > scoring.plain_dip[1]
+
+    def _sharpened(self, line: Line, sides: tuple[Flags, Flags]) -> Line:
+        return line.sharpened(min(int(self.sizes[side].sum()) for side in sides))
+
+    def is_chance(self, first: int, second: int) -> bool:
+        """Among few rows, a graph finds gaps in any cloud. These two show no dip, and together they look like one."""
+        pieces, both = self.pieces, self.members[first] | self.members[second]
+        if self.sizes[both].sum() > CHANCE_ROWS:
+            return False
+        sides = pieces.around_contact(self.members[first], self.members[second])
+        line, around = self._line(*sides, bent=True)
+        plain, sharp = line.profile(around), self._sharpened(line, sides).profile(around)
+        own = both[pieces.owners]
+        points, owners = pieces.points[own], pieces.owners[own]
+        places, halves = line.places(points)[:, None], self.members[first][owners].astype(int)
+        dips = max(plain.sag_z(plain.slackest), sharp.dip_z(*sharp.deepest)) > CHANCE_Z
+        if dips and gain_over_one(fitted_components(places, halves), places) > SLIGHT_GAIN:
+            return False
+        return gain_over_one(fitted_components(points, renumbered(owners)), points) < CHANCE_GAIN
 
     def join(self, first: int, second: int) -> None:
         for values, combine, nothing in ((self.sums, np.add, 0), (self.passes, np.minimum, np.inf)):
@@ -103,17 +126,24 @@ def _log_crossing(contacts: Floats, degrees: Floats) -> Floats:
 
 def join(pieces: Pieces, scoring: Scoring) -> Tree:
     """A boundary that stands is tried again once either side has grown. Once all stand, the tree is finished."""
-    groups, joins, count = _Groups(pieces, scoring), list[tuple[int, int]](), 0
-    standing = np.zeros(pieces.contacts.shape, bool)
+    groups, joins = _Groups(pieces, scoring), list[tuple[int, int]]()
+    stands, is_real = np.zeros((2, len(pieces), len(pieces)), bool)
+    count = 0
     while len(joins) < len(pieces) - 1:
-        heights = np.where(standing, np.inf, groups.heights())
-        first, second = map(int, np.divmod(heights.argmin(), len(pieces)))
-        if np.isinf(heights.min()):
-            count, standing[:] = len(pieces) - len(joins), False
-        elif not count and groups.stands(first, second, heights.min()):
-            standing[first, second] = True
+        heights = groups.heights()
+        # Chance is judged last, or the pieces on either side of a real boundary would be judged alone.
+        untried = next((left for held in (stands, is_real) if (left := np.isfinite(heights) & ~held).any()), None)
+        if untried is None:
+            count, stands[:] = len(pieces) - len(joins), False
+            continue
+        first, second = map(int, np.divmod(np.where(untried, heights, np.inf).argmin(), len(pieces)))
+        if stands[first, second] and not groups.is_chance(first, second):
+            is_real[first, second] = True
+        elif not (count or stands[first, second]) and groups.stands(first, second, heights[first, second]):
+            stands[first, second] = True
         else:
             groups.join(first, second)
             joins.append((first, second))
-            standing[first] = standing[:, first] = False
+            for held in (stands, is_real):
+                held[first] = held[:, first] = False
     return Tree(joins, count or 1)

@@ -8,13 +8,14 @@ import scipy
 from numpy.random import Generator
 
 from gw_app.common.arrays import Flags, Floats, Ints
-from gw_app.mixture.model import Components
+from gw_app.mixture.model import Components, Mixture
 from gw_app.survey.graph import communities, indicator, jaccard_graph, nearest_neighbors, renumbered
 
 TAME = 2.5  # standard deviations; beyond, values grow as logs. A hard clip would pile rows into a false group
 METRIC_ROWS = 3000
 NEIGHBORS = (6, 20)  # √n / 2 within these: fewer leave chance islands, and more swallow small groups
 TAIL = 5.0  # degrees of freedom. A piece's edges are cut off, so its own tails say nothing
+SLIGHT_GAIN = 0.03  # nats per row, by which several components beat one by luck
 SLIGHT_CONTACT = 0.02  # of a piece's outside edges
 
 
@@ -98,6 +99,13 @@ def fitted_components(points: Floats, owners: Ints) -> Components:
     scales = (np.einsum("kij,ji->k", scatters, np.linalg.inv(pooled)) / p + 2) / (sizes + 1)
     shapes = (scatters + p * scales[:, None, None] * pooled) / (sizes + p)[:, None, None]
     return Components(sizes / n, centers, shapes, np.full(len(sizes), TAIL))
+
+
+def gain_over_one(pieces: Components, points: Floats) -> float:
+    """Nats per row by which these components beat a single one, less what their further parameters buy (Akaike)."""
+    (n, p), one = points.shape, fitted_components(points, np.zeros(len(points), int))
+    gains = Mixture(pieces.reweighted(1 / pieces.mass), -np.inf).log_density(points) - one.log_densities(points)[0]
+    return float(gains.mean() - (len(pieces) - 1) * (p * (p + 3) / 2 + 1) / n)
 
 
 class Neighborhoods:

@@ -56,6 +56,12 @@ def test_pieces_hold_one_group_each_and_join_into_the_groups(rng):
     assert len(set(zip(tree.groups()[pieces.owners], groups, strict=True))) == tree.count == 3
 
 
+@pytest.mark.parametrize("p", [1, 2, 3])
+def test_a_small_cloud_is_seldom_cut_at_its_chance_gaps(p, rng):
+    graphs = [Neighborhoods(rng.normal(size=(200, p)), 1.5, rng) for _ in range(20)]
+    assert sum(join(graph.pieces(rng), Settings().scoring).count > 1 for graph in graphs) <= 4
+
+
 def test_detail_runs_from_two_groups_to_the_leaves():
     tree = Tree([(k, k + 1) for k in range(31)], 4)
     assert [tree.groups(detail).max() + 1 for detail in range(-3, 4)] == [2, 3, 3, 4, 8, 16, 32]
