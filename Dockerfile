@@ -1,4 +1,4 @@
-FROM python:3.15-slim AS build
+FROM python:3.14-slim AS build
 WORKDIR /source
 RUN python -m venv /opt/gw
 COPY requirements.txt ./
@@ -6,7 +6,7 @@ RUN /opt/gw/bin/pip install --no-cache-dir -r requirements.txt
 COPY . .
 RUN /opt/gw/bin/pip install --no-cache-dir --no-deps .
 
-FROM python:3.15-slim
+FROM python:3.14-slim
 RUN useradd --uid 1000 --create-home gw && install -d -o gw -m 700 /work /var/cache/gw
 COPY --from=build /opt/gw /opt/gw
 ENV PATH=/opt/gw/bin:$PATH GW_HOME=/work NUMBA_CACHE_DIR=/var/cache/gw PYTHONUNBUFFERED=1

@@ -1,6 +1,7 @@
-PYTHON ?= python3
+# AnnData files need h5py, which has no wheel for Python 3.15 yet.
+PYTHON ?= $(shell python3.14 -c '' 2>/dev/null && echo python3.14 || echo python3)
 BIN := .venv/bin
-NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 15))'
+NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 14))'
 
 .PHONY: run test benchmark browser
 
@@ -22,7 +23,7 @@ benchmark: .venv/tools browser
 # A try that failed leaves no uv, so the next one starts afresh.
 $(BIN)/uv:
 	@$(PYTHON) $(NEW_ENOUGH) \
-	  || { echo "This needs Python 3.15 or later. Name one, as in: make run PYTHON=python3.15" >&2; exit 1; }
+	  || { echo "This needs Python 3.14 or later. Name one, as in: make run PYTHON=python3.14" >&2; exit 1; }
 	$(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet uv
 

@@ -8,17 +8,13 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gw_app.common.errors import InputError
-lazy from gw_app.explorer import Explorer
-lazy from gw_app.features.describe import feature_listing
-lazy from gw_app.features.feature import Feature, as_records
-lazy from gw_app.files.opening import open_table
-lazy from gw_app.lab.backup import back_up, restore
-lazy from gw_app.lab.settings import Settings
-lazy from gw_app.lab.workspace import Workspace
-lazy from gw_app.web.report import report_page
-lazy from gw_app.web.server.run import serve
+
+if TYPE_CHECKING:
+    from gw_app.explorer import Explorer
+    from gw_app.features.feature import Feature
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -99,6 +95,9 @@ def _add_table_options(command: argparse.ArgumentParser) -> None:
 
 
 def _open(options: argparse.Namespace) -> Explorer:
+    from gw_app.explorer import Explorer
+    from gw_app.files.opening import open_table
+
     def chosen(names: Sequence[str]) -> list[str]:
         parts = ([given] if given in names else given.split(",") for given in options.columns)
         return [name for part in parts for name in part if name]
@@ -115,6 +114,9 @@ def _open(options: argparse.Namespace) -> Explorer:
 
 
 def _print_features(explorer: Explorer, features: list[Feature], account: str, as_json: bool) -> None:
+    from gw_app.features.describe import feature_listing
+    from gw_app.features.feature import as_records
+
     print(
         json.dumps(as_records(features), allow_nan=False)
         if as_json
@@ -138,6 +140,8 @@ def _holes(options: argparse.Namespace) -> None:
 
 
 def _report(options: argparse.Namespace) -> None:
+    from gw_app.web.report import report_page
+
     if options.output.resolve() == options.file.resolve():
         raise InputError("The report would overwrite the data. Choose another name with -o.")
     options.output.write_text(report_page(_open(options), options.file.name), "utf-8")
@@ -145,6 +149,9 @@ def _report(options: argparse.Namespace) -> None:
 
 
 def _backup(options: argparse.Namespace) -> None:
+    from gw_app.lab.backup import back_up
+    from gw_app.lab.settings import Settings
+
     uploads, faults = back_up(Settings.from_environment().home, options.file)
     print(f"Wrote {options.file}. Uploads in it: {uploads}.")
     for fault in faults:
@@ -152,12 +159,18 @@ def _backup(options: argparse.Namespace) -> None:
 
 
 def _restore(options: argparse.Namespace) -> None:
+    from gw_app.lab.backup import restore
+    from gw_app.lab.settings import Settings
+
     for fault in restore(options.file, home := Settings.from_environment().home):
         print(fault, file=sys.stderr)
     print(f"Restored into {home}. If the app is running, start it again.")
 
 
 def _reset(options: argparse.Namespace) -> None:
+    from gw_app.lab.settings import Settings
+    from gw_app.lab.workspace import Workspace
+
     accounts = Workspace(Settings.from_environment()).accounts
     found = [user for user in accounts.users() if user.name.casefold() == options.name.casefold() and not user.removed]
     if not found:
@@ -166,4 +179,6 @@ def _reset(options: argparse.Namespace) -> None:
 
 
 def _serve(options: argparse.Namespace) -> None:
+    from gw_app.web.server.run import serve
+
     serve(options.file, options.host, options.port, not options.no_browser, options.scheduler)

@@ -71,7 +71,7 @@ def test_make_recovers_from_too_old_a_python(left_behind, tmp_path):
     if left_behind:
         for step in ("venv", "pip"):
             subprocess.run(["./old", step], cwd=tmp_path, check=True)
-    assert "Python 3.15 or later" in make("old").stderr
+    assert "Python 3.14 or later" in make("old").stderr
     assert make("new").returncode == 0
 
 

@@ -11,7 +11,6 @@ from gw_app.files.readers import is_parquet, read_table
 from gw_app.tables.blocks import BlockTable
 from gw_app.tables.given import Needed, columns_among, given_table
 from gw_app.tables.limits import fits_in_memory
-lazy from gw_app.files.parquet import ParquetStore
 
 type Table = pd.DataFrame | BlockTable | ArrayLike | os.PathLike[str]
 
@@ -44,6 +43,8 @@ def open_table(
     False
     """
     if is_parquet(Path(path)):
+        from gw_app.files.parquet import ParquetStore  # Arrow's data sets are slow to import
+
         store = ParquetStore(Path(path), notes := list[str]())
         if not fits_in_memory(store.n_rows, len(store.columns), store.row_bytes(store.columns)):
             table = BlockTable(store, columns_among(store, needed), client is not None, client, {"notes": notes})

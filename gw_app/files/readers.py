@@ -24,10 +24,11 @@ from gw_app.files.workbooks import write_sheet_as_text
 from gw_app.tables.codes import without_codes
 from gw_app.tables.columns import distinct_names
 from gw_app.tables.limits import check_shape, check_size, need_to_read
-lazy from gw_app.files.parquet import ParquetStore  # Arrow's data sets are slow to import
 
 
 def _read_parquet(path: Path, notes: list[str]) -> pd.DataFrame:
+    from gw_app.files.parquet import ParquetStore  # Arrow's data sets are slow to import
+
     return ParquetStore(path, notes).whole()
 
 

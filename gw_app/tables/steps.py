@@ -8,7 +8,6 @@ from typing import Annotated, Any, Literal, Protocol, cast
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
-lazy from sklearn.utils.extmath import randomized_svd
 
 from gw_app.common.arrays import Floats
 from gw_app.common.errors import InputError
@@ -178,6 +177,8 @@ class PrincipalComponents(_Step):
 
     def fit(self, table: pd.DataFrame) -> Fitted:
         """Each usable column is standardized first."""
+        from sklearn.utils.extmath import randomized_svd  # slow to import
+
         chosen = choose_columns(table, None, [], most=None)
         p = len(chosen.values)
         need(

@@ -1,5 +1,5 @@
 """The Flask app around the page: its factory, guard and login."""
 
-lazy from gw_app.web.server.run import lab_app
+from gw_app.web.server.run import lab_app
 
 __all__ = ["lab_app"]
