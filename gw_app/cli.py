@@ -89,7 +89,7 @@ def _add_table_options(command: argparse.ArgumentParser) -> None:
     )
     command.add_argument("--label", metavar="NAME", help="the column of groups")
     command.add_argument("--id", metavar="NAME", help="the column that identifies rows")
-    command.add_argument("--sheet", help="of a workbook (default: the largest)")
+    command.add_argument("--sheet", help="of a file with several sheets, tables or data sets")
     command.add_argument("--decimal", choices=".,", help="the decimal mark, where a file leaves it open")
     command.add_argument("--seed", type=int, default=0, help="for every random step (default: 0)")
 

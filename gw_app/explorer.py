@@ -1,6 +1,7 @@
 """The one front door: the page, the command line and Python all come through here."""
 
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from numbers import Real
 from operator import methodcaller
@@ -50,6 +51,7 @@ from gw_app.tables.extract import scored_rows
 from gw_app.tables.in_use import Score
 from gw_app.tables.labels import Groups
 from gw_app.tables.loaded import LoadedTable, load
+from gw_app.tables.scales import Rescaling, rescalings
 
 FRAME_WORK = 10**8  # rows × columns × (columns + 25) that take about 3 ms of a frame, on two cores
 FEWEST_THINNED = 5000
@@ -65,9 +67,10 @@ class Explorer:
 
     Parameters
     ----------
-    table : DataFrame, Dask frame, 2-D array or path
+    table : DataFrame, Dask frame, AnnData, 2-D array or path
+        A file's dyes and angles get a fitting scale, unless the table went through `prepare`.
     columns : list of names, optional
-        By default, every usable numeric column.
+        By default, every usable measurement. Of AnnData, its components; a gene's name will do too.
     label : column name, optional
         The column of groups.
     id : column name, optional
@@ -579,6 +582,7 @@ class Explorer:
         self._need(needs.SCORES)
         rows, wanted = self._data.rows_where(self._checked(selection).holds), _as_list(columns)
         data = load(rows, self.columns if wanted is None else wanted, self.label, self.id, self._data.scales)
+        data = replace(data, original=self._data.original)
         return Explorer(data, seed=self.seed)
 
     def only(self, group: Hashable, label: Hashable | None = None) -> Explorer:
@@ -745,9 +749,8 @@ class Explorer:
         >>> ex.alongside(ex.table.assign(NUB=0)).columns == ex.columns
         True
         """
-        return Explorer(
-            load(as_table(table, lambda _: self.columns), self.columns, None, None, self._data.scales), seed=self.seed
-        )
+        given = as_table(table, lambda _: self.columns)
+        return Explorer(load(given, self.columns, None, None, self._data.scales, self.table.attrs), seed=self.seed)
 
     def compare(
         self, what: Window | Feature | Selection, other: Explorer | Table, window: Window | None = None
@@ -778,6 +781,8 @@ class Explorer:
             raise InputError(
                 f"The other table must use the same columns, in the same order: {listed(self.rows.names, 20)}."
             )
+        if unlike := [name for name in self.rows.names if self.rescaled.get(name) != other.rescaled.get(name)]:
+            raise InputError(f"The tables have different scales in {listed(unlike)}. Open the other with alongside().")
         gate: Selection | Membership | None = None
         if isinstance(what, Feature):
             window, gate = what.window, what.membership and self._membership(what)
@@ -925,6 +930,11 @@ class Explorer:
         return (
             Explorer(self._data.sample(count), seed=self.seed) if self.in_blocks or self.rows.n >= 3 * count else None
         )
+
+    @cached_property
+    def rescaled(self) -> dict[str, Rescaling]:
+        """For each column that was transformed under its own name: `forward` from its original units, and `back`."""
+        return rescalings(self.table.attrs)
 
     @property
     def labels(self) -> dict[str, Groups]:

@@ -21,6 +21,7 @@ from gw_app.selections.selection import Members, Selection, of_complete_rows
 from gw_app.survey.describe import describe
 from gw_app.survey.partition import Labeller, Partition
 from gw_app.tables.blocks import BlockTable
+from gw_app.tables.first_steps import on_first_scales
 from gw_app.tables.in_use import BlocksInUse, InUse
 from gw_app.tables.loaded import LoadedTable, load
 
@@ -82,7 +83,8 @@ class Populations:
         data, partition, columns = self._data, self._partition, self._data.columns
         labeller = None if partition is None else partition.labeller
         if table is not None:
-            if not isinstance(table := as_table(table, lambda _: columns), BlockTable):
+            table = on_first_scales(as_table(table, lambda _: columns), data.table.attrs)
+            if not isinstance(table, BlockTable):
                 codes = (
                     np.full(len(table), -1) if labeller is None else of_complete_rows(table, columns, labeller.of, -1)
                 )

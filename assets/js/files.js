@@ -53,11 +53,19 @@ async function upload(/** @type {File | undefined} */ file) {
   await (view ? edit({ name: "show", value: view }) : open(source));
 }
 
-actions.upload = () => {
+function pick(/** @type {(file: File) => Promise<unknown>} */ use) {
   const picker = Object.assign(document.createElement("input"), { type: "file" });
-  picker.onchange = () => counted(upload(picker.files?.[0])).catch(announce);
+  picker.onchange = () => picker.files?.[0] && counted(use(picker.files[0])).catch(announce);
   picker.click();
-};
+}
+
+actions.upload = () => pick(upload);
+actions.uploadNames = () =>
+  pick(async (file) => {
+    const { source, view } = await put(file);
+    say(`Uploaded ${file.name}.`);
+    await edit({ name: "names-from", tab: "data", value: (view?.source ?? source).dataset });
+  });
 on("dragover", (event) => event.preventDefault());
 on("drop", (event) => {
   event.preventDefault();

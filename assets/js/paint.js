@@ -68,6 +68,7 @@ function drawAxes(pen, box, { x, y, title }) {
   for (const [at, label] of x.ticks) {
     const middle = box.x(at);
     const half = pen.measureText(label).width / 2 + 3;
+    if (middle - half < -3 || middle + half > box.left + box.width + box.right + 3) continue;
     if (middle - half < taken[1] && middle + half > taken[0]) continue;
     taken = [middle - half, middle + half];
     text(pen, label, middle, bottom + 11, "center", theme.colors.quiet);
@@ -113,12 +114,20 @@ function drawColorBar(pen, box, bar) {
   text(pen, bar.title, left + 18, box.y(0.26), "center", theme.colors.quiet, 0, -Math.PI / 2);
 }
 
+/** A ramp leaves out the heat scale's palest part, which would vanish against the page. */
+function paletteOf(/** @type {Dots} */ { ramp, legend }) {
+  return ramp
+    ? legend.map((_, n) => theme.heatColors[255 - Math.round((205 * n) / (legend.length - 1))])
+    : theme.palette;
+}
+
 /**
  * @param {Pen} pen
  * @param {Box} box
  * @param {Dots} dots
  */
-function drawDots(pen, box, { places, opacity, colors }) {
+function drawDots(pen, box, dots) {
+  const [{ places, opacity, colors }, palette] = [dots, paletteOf(dots)];
   const ink = opacity.reduce((sum, value) => sum + value, 0);
   const sized = (/** @type {number} */ ink) =>
     Math.min(3, Math.max(1.1, Math.sqrt((box.width * box.height) / (ink + 1)) / 11));
@@ -131,7 +140,7 @@ function drawDots(pen, box, { places, opacity, colors }) {
   for (let n = 0; n < opacity.length; n++) {
     if (colors && colors[n] !== current) {
       current = colors[n];
-      pen.fillStyle = current === NO_COLOR ? theme.colors.faint : theme.palette[current % theme.palette.length];
+      pen.fillStyle = current === NO_COLOR ? theme.colors.faint : palette[current % palette.length];
     }
     const radius = current === NO_COLOR ? plain : colored; // a few members stand out from a crowd
     pen.globalAlpha = 0.9 * opacity[n];
@@ -150,13 +159,14 @@ function drawDots(pen, box, { places, opacity, colors }) {
 /**
  * @param {Pen} pen
  * @param {Box} box
- * @param {string[]} legend
+ * @param {Dots} dots
  */
-function drawLegend(pen, box, legend) {
+function drawLegend(pen, box, dots) {
+  const [{ legend }, palette] = [dots, paletteOf(dots)];
   const room = Math.floor(box.height / 15) - 1;
   const left = box.left + box.width + 8;
   legend.slice(0, room).forEach((name, n) => {
-    text(pen, "●", left, box.top + 8 + 15 * n, "left", theme.palette[n % theme.palette.length]);
+    text(pen, "●", left, box.top + 8 + 15 * n, "left", palette[n % palette.length]);
     text(pen, name, left + 13, box.top + 8 + 15 * n, "left", theme.colors.ink, box.right - 22);
   });
   if (legend.length > room)
@@ -226,9 +236,12 @@ function draw(pen, picture, width, height) {
   const legend = picture.dots?.legend ?? [];
   const colorBar = picture.heat?.bar ? 62 : 0;
   const right = colorBar || (legend.length ? Math.min(140, widest(legend) + 30) : picture.x ? 10 : 1);
-  const left = picture.y ? Math.max(50, 24 + widest(picture.y.ticks.map(([, label]) => label))) : 1;
+  const left =
+    picture.y?.title || picture.y?.ticks.length
+      ? Math.max(50, 24 + widest(picture.y.ticks.map(([, label]) => label)))
+      : 1;
   const top = !picture.x ? 1 : picture.title ? 22 : 8;
-  const [across, down] = [width - left - right, height - top - (picture.x ? 36 : 1)];
+  const [across, down] = [width - left - right, height - top - (picture.x?.title ? 36 : picture.x ? 20 : 1)];
   /** @type {Box} */
   const box = {
     left,
@@ -242,7 +255,7 @@ function draw(pen, picture, width, height) {
 
   if (picture.heat) drawHeat(pen, box, picture.heat);
   drawAxes(pen, box, picture);
-  drawLegend(pen, box, legend);
+  if (picture.dots) drawLegend(pen, box, picture.dots);
   pen.save();
   pen.beginPath();
   pen.rect(box.left, box.top, box.width, box.height);

@@ -8,7 +8,14 @@ type Described = string | [string, Record<string, string>, Described[]];
 
 type Scale = { title: string; ticks: [number, string][] };
 type Mark = { places: ArrayLike<number>; style: string; text?: string; opacity: number; pick?: number | null };
-type Dots = { places: Float32Array; opacity: Float32Array; rows: Uint32Array; colors?: Uint8Array; legend: string[] };
+type Dots = {
+  places: Float32Array;
+  opacity: Float32Array;
+  rows: Uint32Array;
+  colors?: Uint8Array;
+  legend: string[];
+  ramp: boolean;
+};
 type Heat = { levels: Uint8Array; bar?: Scale };
 type Picture = { x?: Scale; y?: Scale; title: string; dots?: Dots; heat?: Heat; marks: Mark[] };
 type Box = Record<"left" | "top" | "right" | "width" | "height", number> & Record<"x" | "y", (at: number) => number>;

@@ -4,23 +4,29 @@ import codecs
 import csv
 import mmap
 import re
+import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pandas as pd
 from charset_normalizer import from_bytes
 
 from gw_app.common.errors import InputError
 from gw_app.common.wording import counted
-from gw_app.files.cells import MISSING_WORDS, Decimal, decimal_mark, interpret, is_exact_text, kind_of
+from gw_app.files.cells import MISSING_WORDS, Interpreter, are_codes, decimal_mark, is_exact_text, kind_of
 from gw_app.files.layout import COMMENT, LONGEST_FOOTER, Layout
+from gw_app.files.reading import Options
 from gw_app.tables.limits import check_shape, need_to_read
 
 ENCODING_BYTES = 2**20
 HEAD_BYTES = 2**17  # the layout is judged from the start of the file
 HEAD_ROWS, JUDGED_ROWS = 600, 200
+NUMBERED_ROWS = 8  # whose places in the file are kept, for a preview
 CHUNK_CHARACTERS = 2**22
 STRETCHES, STRETCH_BYTES = 32, 2**14
 NUMBER_BYTES, TEXT_COPIES = 25, 5  # at the peak of parsing a number, and of tidying text
@@ -31,10 +37,9 @@ _PLAIN_COMMENT = re.compile(r"^# [^\W\d].*\n?", re.MULTILINE)  # a first column 
 _COMMENT_LINE = re.compile(r"^#(?=[ #A-Za-z])(?!N/A|DIV/0|VALUE!|NUM!|REF!|NAME\?|NULL!).*\n?", re.MULTILINE)
 
 
-def read_delimited(
-    path: Path, scratch: Path, notes: list[str], separator: str | None, decimal: Decimal | None, header: int | None
-) -> pd.DataFrame:
-    """`scratch` is a folder for a cleaned copy, should the file need one."""
+def read_delimited(path: Path, scratch: Path, options: Options, notes: list[str], rows_above: int = 0) -> pd.DataFrame:
+    """`scratch` is a folder for a cleaned copy, should the file need one. A sheet may have empty `rows_above` it."""
+    separator, decimal, header = options.separator, options.decimal, options.header
     encoding = _encoding(path)
     try:
         with path.open(encoding=encoding) as text:
@@ -59,8 +64,15 @@ def read_delimited(
                 with (path := scratch / "body").open("w", encoding="utf-8", newline="") as body:
                     body.writelines(_body("".join(lines[skipped:]), text, layout, separator, notes))
         padded = any(f"{separator} " in line or line.startswith(" ") for line in lines[:HEAD_ROWS])
-        options = {"sep": r"\s+" if separator == SPACES else separator, "decimal": decimal, "skipinitialspace": padded}
-        table = _parse(path, _names(layout, rows, data, skipped), layout, data, skipped, copied, options)
+        dialect = {"sep": r"\s+" if separator == SPACES else separator, "decimal": decimal, "skipinitialspace": padded}
+        names = _names(layout, rows, data, skipped, separator == SPACES)
+        columns = dict(zip(names, zip_longest(*data, fillvalue=""), strict=False))
+        codes = [name for name, cells in columns.items() if options.guesses > 1 and are_codes(name, list(cells))]
+        parse = partial(_parse, path, names, options.missing_words, skipped, copied, dialect)
+        table = parse(as_text := [*codes, *_text_columns(names, layout, data)])
+        if rounded := [name for name in names if _may_be_rounded(table[name])]:  # long ids that come late
+            table = parse([*as_text, *rounded])
+        _refuse_open_quotes(table, separator)
         if separator == SPACES and table.iloc[:, layout.width - 1].hasnans:
             _refuse_short_rows(path, layout.width, skipped, copied)
     except UnicodeError:
@@ -68,8 +80,18 @@ def read_delimited(
     except csv.Error as error:
         raise InputError(f"The file is not a delimited table: {error}.") from None
     notes[:0] = layout_notes(layout, rows)
-    table = tidy(table, decimal, notes)
-    table.attrs["read with"] = {"separator": separator, "decimal": decimal, "header": layout.header}
+    table = tidy(table, interpreter := Interpreter(decimal, options, notes), codes)
+    notes += interpreter.word_notes()
+    filled = [n for n in range(layout.start, len(rows)) if any(rows[n]) and not COMMENT.match(rows[n][0])]
+    table.attrs["words"] = interpreter.words
+    table.attrs["read with"] = {
+        "separator": separator,
+        "decimal": decimal,
+        "header": layout.header,
+        "rows above": rows_above,
+        "row numbers": [rows_above + n + 1 for n in filled[:NUMBERED_ROWS]],
+        "open dates": interpreter.has_open_dates,
+    }
     return table
 
 
@@ -113,13 +135,13 @@ def layout_notes(layout: Layout, rows: list[list[str]]) -> list[str]:
     return notes
 
 
-def tidy(table: pd.DataFrame, decimal: Decimal, notes: list[str]) -> pd.DataFrame:
+def tidy(table: pd.DataFrame, interpreter: Interpreter, codes: list[str]) -> pd.DataFrame:
     """Type the columns that are still text, and drop empty rows and unnamed empty columns."""
     for name in [name for name, dtype in table.dtypes.items() if dtype.kind == "O"]:
-        table[name] = interpret(table[name], decimal, notes)
+        table[name] = interpreter.typed(table[name], name in codes)
     table = table.drop(columns=[n for n in table.columns if re.fullmatch(r"column \d+", n) and table[n].isna().all()])
     if all(table[name].hasnans for name in table.columns) and (empty := table.isna().all(axis=1)).any():
-        notes.append(f"Skipped {counted(empty.sum(), 'empty row')}.")
+        interpreter.notes.append(f"Skipped {counted(empty.sum(), 'empty row')}.")
         table = table[~empty].reset_index(drop=True)
     return table
 
@@ -206,39 +228,73 @@ def _without_footer(chunk: str, layout: Layout, separator: str, notes: list[str]
     return "\n".join(lines[:-length])
 
 
-def _names(layout: Layout, rows: list[list[str]], data: list[list[str]], skipped: int) -> list[str]:
+def _names(
+    layout: Layout, rows: list[list[str]], data: list[list[str]], skipped: int, between_spaces: bool
+) -> list[str]:
     named = len(rows[layout.header]) if layout.header is not None else 0
     padded = max((len(row) for row in rows[layout.start :] if not any(row[len(layout.kinds) :])), default=0)
-    names = layout.names(rows, max(len(layout.kinds), named, padded))
+    names = layout.names(rows, max(len(layout.kinds), named, padded), between_spaces)
     if data and len(data[0]) > len(names):  # pandas would drop the extra cells of a first row in silence
         raise InputError(f"Line {skipped + 1} has {len(data[0])} cells, but the table has {len(names)} columns.")
     return names
 
 
+def _text_columns(names: list[str], layout: Layout, data: list[list[str]]) -> list[str]:
+    """As floats, long ids would lose digits; and labels keep words such as "None"."""
+    long_ids = {j for row in data for j, cell in enumerate(row) if cell.isalnum() and is_exact_text(cell)}
+    return [name for j, name in enumerate(names) if j in long_ids or layout.kinds[j : j + 1] in (["text"], ["date"])]
+
+
+def _may_be_rounded(column: pd.Series) -> bool:
+    if column.dtype != float:
+        return False
+    values = column.to_numpy()
+    return bool(2**53 < np.fmax.reduce(values, initial=0) < 2**64 and not (values[np.isfinite(values)] % 1).any())
+
+
+def _refuse_open_quotes(table: pd.DataFrame, separator: str) -> None:
+    """An inch mark at the start of a cell swallows the rows up to the next one."""
+    for name in [name for name, dtype in table.dtypes.items() if dtype.kind == "O" and table.shape[1] > 1]:
+        text = table[name].astype("str")
+        for cell in text[text.str.contains("\n", regex=False)].head(100):
+            lines = _split(cell.replace('"', "").splitlines(), separator)[0]
+            whole = [row for row in lines[1:-1] if len(row) == table.shape[1] and "number" in map(kind_of, row)]
+            if len(whole) > len(lines) / 4 or _is_a_row_and_its_next(lines, table.shape[1]):
+                raise InputError(
+                    f"The quotation mark before {cell.splitlines()[0][:30]!r} is not closed on its line, and swallows"
+                    f" {counted(len(lines) - 1, 'row')}. Remove it, or put the cell in quotes and double it."
+                )
+
+
+def _is_a_row_and_its_next(lines: list[list[str]], width: int) -> bool:
+    return len(lines) == 2 and len(lines[0] + lines[1]) == width + 1 and "number" in map(kind_of, lines[0][1:])
+
+
 def _parse(
     path: Path,
     names: list[str],
-    layout: Layout,
-    data: list[list[str]],
+    words: Mapping[str, bool],
     skipped: int,
     copied: bool,
-    options: dict[str, Any],
+    dialect: dict[str, Any],
+    as_text: list[str],
 ) -> pd.DataFrame:
-    # As floats, long ids would lose digits; and labels keep words such as "None".
-    long_ids = {j for row in data for j, cell in enumerate(row) if cell.isalnum() and is_exact_text(cell)}
-    as_text = [n for j, n in enumerate(names) if j in long_ids or layout.kinds[j : j + 1] in (["text"], ["date"])]
+    told = [word for word in words if words[word]]
+    usual = [word for word in MISSING_WORDS if word not in words]
     try:
-        return pd.read_csv(
-            str(path),
-            compression=None,
-            skiprows=0 if copied else skipped,
-            names=names,
-            index_col=False,
-            dtype=dict.fromkeys(as_text, "str") or None,
-            keep_default_na=False,
-            na_values={name: [""] if name in as_text else MISSING_WORDS for name in names},
-            **options,
-        )
+        # A column that is numbers in one stretch and text in another is read again from its cells.
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            return pd.read_csv(
+                str(path),
+                compression=None,
+                skiprows=0 if copied else skipped,
+                names=names,
+                index_col=False,
+                dtype=dict.fromkeys(as_text, "str") or None,
+                keep_default_na=False,
+                na_values={name: ["", *told] if name in as_text else [*usual, *told] for name in names},
+                **dialect,
+            )
     except pd.errors.ParserError as error:
         if ragged := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):
             line = int(ragged[2]) + skipped * copied

@@ -91,9 +91,17 @@ class Layout:
             measured, row = self._measured(rows[n]), rows[n]
             wordy = "text" in measured and measured.count("text") >= measured.count("number") + measured.count("date")
             units = wordy and (not {"number", "date"} & set(measured) or any(_UNIT.fullmatch(cell) for cell in row))
+            units = units and not self._recurs(row, rows[header + 4 :])
             if any(row) and not COMMENT.match(row[0]) and not (units and n <= header + 3):
                 return n
         return len(rows)
+
+    def _recurs(self, row: Row, body: Sequence[Row]) -> bool:
+        """Whether its words stand among the numbers further down too, and so are no units."""
+        words = {
+            cell for cell, kind in zip(row, self.kinds, strict=False) if kind == "number" and kind_of(cell) == "text"
+        }
+        return any(words & set(later) and "number" in self._measured(later) for later in body)
 
     def footer_length(self, rows: Sequence[Row]) -> int:
         """How many of these last rows are notes or totals."""
@@ -112,16 +120,23 @@ class Layout:
                 break
         return length
 
-    def names(self, rows: Sequence[Row], width: int) -> list[str]:
+    def names(self, rows: Sequence[Row], width: int, between_spaces: bool) -> list[str]:
         """Distinct names for `width` columns."""
-        given = [] if self.header is None else list(uncommented(rows[self.header]))
+        given = [] if self.header is None else list(uncommented(rows[self.header], between_spaces))
         if given and len(given) == self.width - 1 == len(self.kinds) - 1 and all(given):
             given.insert(0, "row")  # R leaves its row names' column unnamed
         return distinct_names([*given, *[""] * width][:width])
 
 
-def uncommented(row: Row) -> Row:
-    first = row[0].lstrip("#% ") if COMMENT.match(row[0]) else row[0]
+def uncommented(row: Row, between_spaces: bool = False) -> Row:
+    """A row of names, without the mark that makes it a comment.
+
+    >>> [uncommented([cell])[0] for cell in ("# x", "% cover", "# of eggs")], uncommented(["%year"], True)
+    (['x', '% cover', '# of eggs'], ['year'])
+    """
+    is_name = re.match(r"%[ \w]|# of ", row[0]) and not (between_spaces and row[0].startswith("%"))
+    is_marked = COMMENT.match(row[0]) or row[0].startswith("%")
+    first = row[0].lstrip("#% ") if is_marked and not is_name else row[0]
     return [first, *row[1:]] if first or not row[0] else row[1:]
 
 

@@ -1,13 +1,16 @@
 """Whatever users hand in, as a table: whole if it fits in memory, and otherwise in blocks."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gw_app.files.readers import is_parquet, read_table
+from gw_app.files.readers import is_parquet, read
+from gw_app.files.reading import Options
+from gw_app.files.single_cell import cells_table, is_anndata
 from gw_app.tables.blocks import BlockTable
 from gw_app.tables.given import Needed, columns_among, given_table
 from gw_app.tables.limits import fits_in_memory
@@ -24,7 +27,7 @@ def open_table(
     ----------
     path : str or Path
     needed : callable, optional
-        Picks the columns to read from the names of all, if the table stays on disk.
+        Picks the columns to read from the names of all, if the table stays on disk. Of AnnData, it names the genes.
     client : Dask client, optional
         Its workers then read the table.
     **options
@@ -42,15 +45,20 @@ def open_table(
     >>> gw.Explorer(gw.open_table(bundled("sample_data") / "pollen.csv")).in_blocks
     False
     """
+    how = Options(**{name: value for name, value in options.items() if value is not None})
     if is_parquet(Path(path)):
         from gw_app.files.parquet import ParquetStore  # Arrow's data sets are slow to import
 
         store = ParquetStore(Path(path), notes := list[str]())
         if not fits_in_memory(store.n_rows, len(store.columns), store.row_bytes(store.columns)):
-            table = BlockTable(store, columns_among(store, needed), client is not None, client, {"notes": notes})
-            return table.without_codes(options.get("missing_codes") or {})
-    return read_table(path, **options)
+            attrs = {"notes": notes, "roles": store.roles, "as read": True, "guesses": how.guesses}
+            table = BlockTable(store, columns_among(store, needed), client is not None, client, attrs)
+            return table.without_codes(how.missing_codes)
+    return read(Path(path), replace(how, genes=[*how.genes, *map(str, needed([]))]))
 
 
 def as_table(table: Table, needed: Needed = list) -> pd.DataFrame | BlockTable:
+    if is_anndata(table):
+        table = cells_table(table, list(map(str, needed([]))), notes := list[str]())
+        table.attrs["notes"] = notes
     return open_table(table, needed=needed) if isinstance(table, str | os.PathLike) else given_table(table, needed)

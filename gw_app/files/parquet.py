@@ -1,16 +1,20 @@
 """Parquet files and folders, whole or a few row groups at a time."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow import dataset
 
+from gw_app.common.errors import InputError
+from gw_app.common.wording import listed
 from gw_app.files.reading import flat_columns, reading
 from gw_app.tables.blocks import BLOCK_BYTES
 from gw_app.tables.columns import distinct_names
@@ -23,17 +27,66 @@ READING_COPIES = 2.5  # of the numbers: Arrow's and pandas'. Text is not copied
 _STORED_INDEX = re.compile("__index_level_0__|__null_dask_index__")
 
 
-def _files_in(path: Path) -> Any:
+def _files_in(path: Path, notes: list[str]) -> Any:
     """Arrow alone would read part.10 before part.2, and take the first file's columns for all."""
-    found = dataset.dataset(path.absolute(), format="parquet", partitioning="hive")
-    files = sorted(
-        found.get_fragments(), key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), file.path)
-    )
-    schema = pa.unify_schemas([found.schema, *(file.physical_schema for file in files)], promote_options="permissive")
+    path, paths = path.absolute(), [path.absolute()]
+    if path.is_dir():
+        shown = [file for file in path.rglob("*") if not any(p[0] in "._" for p in file.relative_to(path).parts)]
+        shown = sorted(
+            filter(Path.is_file, shown), key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), str(file))
+        )
+        if not (paths := [file for file in shown if file.suffix == ".parquet" or _starts_as_parquet(file)]):
+            raise InputError(f"The folder {path.name} holds no Parquet files.")
+        if others := sorted(file.name for file in set(shown) - set(paths)):
+            notes.append(f"Skipped {listed(others)}: not Parquet.")
+    folders = dataset.HivePartitioning(_folder_keys(path, paths))
+    found = dataset.dataset(list(map(str, paths)), format="parquet", partitioning=folders, partition_base_dir=str(path))
+    files = list(found.get_fragments())
+    schemas = [file.physical_schema for file in files]
+    if any(schema != schemas[0] for schema in schemas):  # text may be categories in some files only
+        schemas = [pa.schema(map(_decoded, schema), schema.metadata) for schema in schemas]
+    keys = pa.schema(key for key in folders.schema if key.name not in schemas[0].names)
+    try:
+        schema = pa.unify_schemas([*schemas, keys], promote_options="permissive")
+    except pa.ArrowTypeError:
+        kinds = {(field.name, _is_text(field.type)) for schema in schemas for field in schema}
+        mixed = listed([name for name, text in sorted(kinds) if text and (name, False) in kinds] or ["a column"])
+        raise InputError(f"The folder's files disagree on the type of {mixed}.") from None
     return dataset.FileSystemDataset(files, schema, found.format, found.filesystem)
 
 
-def _as_frame(arrow: Any, names: Sequence[str]) -> pd.DataFrame:
+def _starts_as_parquet(file: Path) -> bool:
+    with file.open("rb") as stream:
+        return stream.read(4) == b"PAR1"
+
+
+def _decoded(field: Any) -> Any:
+    return field.with_type(field.type.value_type) if pa.types.is_dictionary(field.type) else field
+
+
+def _folder_keys(root: Path, paths: list[Path]) -> Any:
+    """Of folders named `plate=7`. A key is a number only if that loses nothing, as 007 would."""
+    numeric: dict[str, bool] = {}
+    for folder in (part for path in paths for part in path.relative_to(root).parts[:-1] if "=" in part):
+        key, _, value = map(unquote, folder.partition("="))
+        numeric[key] = numeric.get(key, True) and bool(re.fullmatch(r"0|-?[1-9]\d{0,17}|__HIVE_DEFAULT\w+", value))
+    return pa.schema((key, pa.int64() if whole else pa.string()) for key, whole in numeric.items())
+
+
+def _period_of(field: Any) -> str | None:
+    """The frequency, if pandas stored periods here."""
+    about = field.metadata or {}
+    if about.get(b"ARROW:extension:name") == b"pandas.period":
+        return json.loads(about[b"ARROW:extension:metadata"])["freq"]
+    return field.type.freq if getattr(field.type, "extension_name", "") == "pandas.period" else None
+
+
+def _as_frame(arrow: Any, schema: Any, names: Sequence[str]) -> pd.DataFrame:
+    for j, field in enumerate(schema):
+        if frequency := _period_of(field):
+            ordinals = arrow[j].cast(pa.int64()).fill_null(pd.NaT.value).to_numpy()
+            starts = pd.PeriodIndex.from_ordinals(ordinals, freq=frequency).to_timestamp()
+            arrow = arrow.set_column(j, field.name, pa.array(starts))
     gappy_ids = any(column.type in (pa.int64(), pa.uint64()) and column.null_count for column in arrow.columns)
     exact = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()} if gappy_ids else {}
     if any(column.type == pa.bool_() and column.null_count for column in arrow.columns):
@@ -80,7 +133,7 @@ class _RowGroups:
         first = self.first_row
         with reading("Parquet"):
             for batch in _batches(self.fragment, self.groups, self.schema, self.block_rows):
-                frame = _as_frame(pa.table(batch), self.names)
+                frame = _as_frame(pa.table(batch), self.schema, self.names)
                 yield frame.set_axis(pd.RangeIndex(first, first := first + len(frame)))
 
 
@@ -89,13 +142,20 @@ class ParquetStore:
 
     def __init__(self, path: Path, notes: list[str]) -> None:
         with reading("Parquet"):
-            self._source = _files_in(path)
+            self._source = _files_in(path, notes)
             self.n_rows: int = self._source.count_rows()
         check_shape(0, len(self._source.schema))
-        stored = flat_columns({field.name: pa.types.is_nested(field.type) for field in self._source.schema}, notes)
+        schema = self._source.schema
+        nested = {field.name: pa.types.is_nested(getattr(field.type, "storage_type", field.type)) for field in schema}
+        stored = flat_columns(nested, notes)
         self.columns = distinct_names([_STORED_INDEX.sub("index", name) for name in stored])
         self._stored_names = dict(zip(self.columns, stored, strict=True))
         with reading("Parquet"):
+            self.roles = {
+                name: "time" if _period_of(schema.field(own)) or pa.types.is_temporal(schema.field(own).type) else "id"
+                for name, own in self._stored_names.items()
+                if own in (schema.pandas_metadata or {}).get("index_columns", ()) or _period_of(schema.field(own))
+            }
             self._text_bytes = self._probed([name for name in stored if _is_text(self._source.schema.field(name).type)])
 
     def _probed(self, columns: list[str]) -> dict[str, float]:
@@ -109,7 +169,7 @@ class ParquetStore:
         return {name: sum(probe[name].nbytes / len(probe) / len(probes) for probe in probes) for name in columns}
 
     def _schema_of(self, stored: Iterable[str]) -> Any:
-        return pa.schema(self._source.schema.field(name).with_nullable(True).remove_metadata() for name in stored)
+        return pa.schema(self._source.schema.field(name).with_nullable(True) for name in stored)
 
     def row_bytes(self, columns: Sequence[Any]) -> float:
         return sum(8 + self._text_bytes.get(self._stored_names[name], 0) for name in columns)
@@ -131,7 +191,7 @@ class ParquetStore:
                         need_to_read(fixed + (held := held + batch.nbytes))  # later text may be longer
                 words = pa.Table.from_batches(batches, schema)
                 arrow = pa.table([(words if name in text else arrow)[name] for name in stored], stored)
-            return _as_frame(arrow, self.columns)
+            return _as_frame(arrow, self._schema_of(stored), self.columns)
 
     def parts(self, columns: Sequence[Any], block_bytes: int) -> list[_RowGroups]:
         schema, first = self._schema_of(self._stored_names[name] for name in columns), 0

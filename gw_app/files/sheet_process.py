@@ -8,8 +8,13 @@ import csv
 import datetime
 import json
 import sys
+from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+from typing import Any
+
+JUDGED_ROWS = 1000  # show how full a sheet is
 
 
 def _tell(**event: object) -> None:
@@ -22,8 +27,23 @@ def _cell_text(cell: object) -> str:
     return cell.isoformat() if isinstance(cell, datetime.date) else str(cell)
 
 
+def _rows(sheet: Any) -> Iterator[list[object]]:
+    """From its first cell on. A cell that is merged down a column of data stands for each of its rows."""
+    if not sheet.start:
+        return
+    (top, left), starts, running = sheet.start, defaultdict(list), dict[int, tuple[int, object]]()
+    for (first, column), (last, _) in sheet.merged_cell_ranges or ():
+        starts[first].append((column - left, last))
+    for number, row in enumerate(islice(sheet.iter_rows(), top, None), top):
+        running |= {j: (last, row[j]) for j, last in starts.get(number, ()) if 0 <= j < len(row)}
+        if running and any(isinstance(cell, float | int) for cell in row):
+            running = {j: held for j, held in running.items() if held[0] >= number}
+            row = [running[j][1] if j in running else cell for j, cell in enumerate(row)]
+        yield row
+
+
 def _write(path: str, target: str, sheet: str | None, skipped: list[str], memory: int) -> None:
-    from python_calamine import CalamineWorkbook
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     if sys.platform != "win32":
         import resource
@@ -34,19 +54,21 @@ def _write(path: str, target: str, sheet: str | None, skipped: list[str], memory
     with open(path, "rb") as stream:
         book = CalamineWorkbook.from_filelike(stream)
     _tell(sheets=book.sheet_names)
-    chosen = None
+    on_show = {found.name for found in book.sheets_metadata if found.visible == SheetVisibleEnum.Visible}
+    chosen, best = None, (False, False, -1.0)
     for name in [name for name in book.sheet_names if name not in skipped and sheet in (None, name)]:
         _tell(loading=name)
-        loaded = book.get_sheet_by_name(name)
+        loaded = book.get_sheet_by_name(name, load_merged_cells=True)
         _tell(loading=None, empty=None if loaded.height else name)
-        if chosen is None or loaded.height * loaded.width > chosen.height * chosen.width:
-            chosen = loaded
-        del loaded
+        rows = list(islice(_rows(loaded), JUDGED_ROWS))
+        filled = sum(cell != "" for row in rows for cell in row) * loaded.height / max(1, len(rows))
+        if (merit := (filled > 0, name in on_show, filled)) > best:
+            chosen, best = loaded, merit
+        del loaded, rows
     if chosen is not None:
         with open(target, "w", encoding="utf-8", newline="") as text:
-            rows = islice(chosen.iter_rows(), chosen.start[0], None) if chosen.start else ()  # from its first cell
-            csv.writer(text, delimiter="\t").writerows(map(_cell_text, row) for row in rows)
-        _tell(chosen=chosen.name)
+            csv.writer(text, delimiter="\t").writerows(map(_cell_text, row) for row in _rows(chosen))
+        _tell(chosen=chosen.name, above=chosen.start[0] if chosen.start else 0)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -21,8 +22,18 @@ MOST_SKIPPED = 20  # sheets that cannot be read
 ADVICE = "Delete any cell that lies far from the table, or save the sheet as CSV"
 
 
-def write_sheet_as_text(path: Path, unpacked: int, target: Path, sheet: str | None, notes: list[str]) -> list[str]:
-    """Writes `sheet`, or else the largest. Returns the sheets' names, the chosen one first."""
+class SheetError(InputError):
+    """One sheet cannot be read, though the other `sheets` may."""
+
+    def __init__(self, message: str, sheets: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.sheets = list(sheets)
+
+
+def write_sheet_as_text(
+    path: Path, unpacked: int, target: Path, sheet: str | None, notes: list[str]
+) -> tuple[list[str], int]:
+    """Writes `sheet`, or else the fullest on show. Returns the sheets, the chosen one first, and the rows above it."""
     memory = int(BYTES_PER_BYTE * unpacked + min(SPARE, memory_allowed() / 2))
     need_to_read(memory)
     skipped: dict[str, str] = {}  # the error, by sheet; none if it is too large
@@ -38,7 +49,7 @@ def write_sheet_as_text(path: Path, unpacked: int, target: Path, sheet: str | No
             if not error and memory < most:  # the sheet may be merely sparse
                 need_to_read(memory := most)
             else:
-                skipped[last["loading"]] = "" if error.startswith("Cell limit") else error
+                skipped[last["loading"]] = "" if not error or error.startswith("Cell limit") else "it is damaged"
         if "error" in last:
             raise ValueError(last["error"])
     if sheet is not None and sheet not in last.get("sheets", [sheet]):
@@ -50,12 +61,13 @@ def write_sheet_as_text(path: Path, unpacked: int, target: Path, sheet: str | No
         sheets = f"the {'sheet' if len(names) == 1 else 'sheets'} {listed(names)}"
         faults.append(f"Could not read {sheets}: {reason or f'{too_large}. {ADVICE}'}.")
     if "chosen" not in last or (skipped and last["chosen"] in empty):
-        raise InputError(" ".join(faults) or f"Could not read the workbook: {too_large}. Save the sheet as CSV.")
+        cause = " ".join(faults) or f"Could not read the workbook: {too_large}. Save the sheet as CSV."
+        raise SheetError(cause, last.get("sheets", ()))
     others = [name for name in last["sheets"] if name != last["chosen"] and name not in empty]
     if unread := [name for name in others if name not in skipped]:
         notes.append(f"Read the sheet {last['chosen']}, and not {listed(unread)}.")
     notes += faults
-    return [last["chosen"], *others]
+    return [last["chosen"], *others], last["above"]
 
 
 def _run(**request: Any) -> list[dict[str, Any]]:

@@ -21,6 +21,7 @@ import pandas as pd
 from gw_app.common.errors import InputError
 from gw_app.common.memory import GB
 from gw_app.files.opening import open_table
+from gw_app.files.readers import format_to_write
 from gw_app.files.samples import SAMPLES
 from gw_app.lab import uploads
 from gw_app.lab.accounts import SOLE_USER, current_user
@@ -70,6 +71,11 @@ class Dataset:
             if any(Path(folder, name).is_symlink() for name in (*folders, *files)):
                 raise InputError(f"{self.name} holds a link, which could lead out of the lab's folder.")
         return open_table(self.path, **options)
+
+    @property
+    def own_format(self) -> str:
+        """Its format's name, if rows can be written back in it."""
+        return "" if self.path is None else format_to_write(self.path)
 
     @property
     def size(self) -> float:

@@ -318,4 +318,5 @@ class FeatureLog:
 
 def view_of(view: dict[str, Any], dataset: str) -> dict[str, Any]:
     """A stored view of any version, on the data set that holds its data here."""
-    return upgraded(view) | {"source": view["source"] | {"dataset": dataset}}
+    view = upgraded(view)
+    return view | {"source": view["source"] | {"dataset": dataset}}

@@ -18,8 +18,10 @@ from gw_app.lab.visits import Visits
 from gw_app.state.source import Source
 from gw_app.tables.blocks import BlockTable, in_memory
 from gw_app.tables.cluster import Scheduler
-from gw_app.tables.recipe import applied, fitted
-from gw_app.tables.steps import Fitted
+from gw_app.tables.first_steps import first_steps
+from gw_app.tables.recipe import applied, fitted, recorded
+from gw_app.tables.step import Fitted
+from gw_app.tables.steps import Step
 
 
 class Workspace:
@@ -38,21 +40,33 @@ class Workspace:
         self.jobs = Jobs(self.budget)
         self._scheduler = Scheduler(settings.scheduler) if settings.scheduler else None
 
-    def _prepared(self, source: Source, steps: int, like: Source | None = None) -> pd.DataFrame | BlockTable:
-        """After the first `steps` of the recipe: its own, or else that of `like`, as it was fitted there."""
-        dataset, recipe = self.datasets.get(source.dataset), (like or source).recipe
+    def original(self, source: Source) -> pd.DataFrame | BlockTable:
+        """As read from its file, with the user's roles. It gets no steps but those of the source's recipe."""
+        dataset = self.datasets.get(source.dataset)
 
-        def make() -> pd.DataFrame | BlockTable:
-            if steps:
-                table = applied(self._fitted(like or source, steps - 1), self._prepared(source, steps - 1, like))
-            else:
-                current_progress.get()(0, "Reading the table")
-                table = dataset.load(client=self._scheduler, **source.reading)
-            in_memory(table)  # a sample is drawn here, where the budget sees it
+        def read() -> pd.DataFrame | BlockTable:
+            current_progress.get()(0, "Reading the table")
+            in_memory(table := dataset.load(client=self._scheduler, **source.reading))  # the budget sees the sample
             return table
 
-        fitted_on = like and steps and self.identity(like.as_read)
-        return self.budget.kept((self.identity(source.as_read), recipe[:steps], fitted_on or None), make)
+        table = self.budget.kept((self.identity(source.as_read.but(roles=())), "read"), read)
+        roles = (table.attrs.get("roles", {}) if source.guesses > 1 else {}) | dict(source.roles)
+        return recorded(table, table.attrs | {"roles": roles, "guesses": source.guesses, "as read": False})
+
+    def _prepared(self, source: Source, steps: int, like: Source | None = None) -> pd.DataFrame | BlockTable:
+        """After the first `steps` of the recipe: its own, or else that of `like`, as it was fitted there."""
+        if not steps:
+            return self.original(source)
+        recipe = (like or source).recipe
+
+        def make() -> pd.DataFrame | BlockTable:
+            learned = self._fitted(like or source, steps - 1)
+            in_memory(table := applied(recipe[steps - 1], learned, self._prepared(source, steps - 1, like)))
+            return table
+
+        return self.budget.kept(
+            (self.identity(source.as_read), recipe[:steps], like and self.identity(like.as_read)), make
+        )
 
     def _fitted(self, source: Source, step: int) -> Fitted:
         key = ("fitted", source.recipe[: step + 1])
@@ -60,10 +74,19 @@ class Workspace:
 
     def table(self, source: Source) -> pd.DataFrame:
         """As read from its file; of a table in blocks, the sample."""
-        return in_memory(self._prepared(source, 0))
+        return in_memory(self.original(source))
 
-    def prepared(self, source: Source) -> pd.DataFrame:
-        return in_memory(self._prepared(source, len(source.recipe)))
+    def prepared(self, source: Source, steps: int | None = None) -> pd.DataFrame:
+        """After the recipe's first `steps`, or all."""
+        return in_memory(self._prepared(source, len(source.recipe) if steps is None else steps))
+
+    def first_steps(self, source: Source) -> tuple[Step, ...]:
+        """The recipe that its file opens with."""
+        return self.result(source.as_read, "first steps", lambda: tuple(first_steps(self.table(source))))
+
+    def afresh(self, dataset: str) -> Source:
+        """How a data set opens where nobody has set it up."""
+        return (source := Source(dataset=dataset)).but(recipe=self.first_steps(source))
 
     def explorer(self, source: Source) -> Explorer:
         def make() -> Explorer:

@@ -9,6 +9,7 @@ from gw_app.common.arrays import Floats
 from gw_app.common.wording import figure
 from gw_app.estimator.rows import Rows
 from gw_app.state.view import LEAST_TILT_VARIANCE, Held, View
+from gw_app.tables.scales import Rescaling
 
 STEPS = 1000  # sliders run from 0 to this, in whole steps
 SLIDER_WIDTHS = np.log([0.02, 10])  # in standard deviations; others can be typed
@@ -93,7 +94,9 @@ def tilt_words(view: View, rows: Rows, pair: tuple[int, int] | None) -> str:
     return f"of {rows.names[pair[0]]} and {rows.names[pair[1]]}{'; others are tilted' if elsewhere else ''}"
 
 
-def control_values(view: View, rows: Rows, pair: tuple[int, int] | None) -> dict[tuple[str, int], Any]:
+def control_values(
+    view: View, rows: Rows, rescaled: dict[str, Rescaling], pair: tuple[int, int] | None
+) -> dict[tuple[str, int], Any]:
     def width_position(width: float) -> int:
         return round(np.interp(np.log(width), SLIDER_WIDTHS, [0, STEPS]))
 
@@ -111,7 +114,10 @@ def control_values(view: View, rows: Rows, pair: tuple[int, int] | None) -> dict
     for j, (center, width, low, high) in enumerate(zip(view.center, view.width, *center_range(rows), strict=True)):
         values["center", j] = round(np.interp(center, [low, high], [0, STEPS]))
         values["width", j] = width_position(width / rows.scale[j])
-        values["typed-center", j] = figure(center, min(width, rows.scale[j]) / 30).replace(",", "")
+        resolution = min(width, rows.scale[j]) / 30
+        if scale := rescaled.get(rows.names[j]):
+            center, resolution = scale.back(center), abs(scale.back(center + resolution) - scale.back(center))
+        values["typed-center", j] = figure(center, resolution).replace(",", "")
         values["typed-width", j] = figure(width).replace(",", "")
         values["ignore", j] = ignoring[j]
     return values

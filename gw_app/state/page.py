@@ -1,6 +1,6 @@
 """The whole state of a page. It lives in the browser, and every frame, export and log entry is a function of it."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
@@ -56,22 +56,34 @@ class CompareState(Frozen):
     second: str = ""
 
 
-class StepForm(Frozen):
-    """What is in the boxes of a recipe's next step, as typed."""
+type StepKind = Literal[
+    "filter", "derive", "log", "arcsinh", "rank", "unwrap", "lags", "components", "rename", "merge", "date"
+]
 
-    kind: Literal["filter", "derive", "log", "arcsinh", "rank", "lags", "components"] = "filter"
+
+class StepForm(Frozen):
+    """What is in the boxes of a step, as typed."""
+
+    editing: int | None = Field(default=None, ge=0)  # the step that it replaces; otherwise it is a new one
+    kind: StepKind = "filter"
     column: str = ""
     time: str = ""
     name: str = ""
     expression: str = ""
-    cofactor: str = "150"
+    cofactor: str = ""
+    start: str = "-180"
     lags: str = "5"
-    every: str = "3"
+    every: str = "1"
     count: str = "10"
+    # By column, where they are not the usual:
+    included: dict[str, bool] = Field(default_factory=dict)
+    cofactors: dict[str, Annotated[float, Field(gt=0)]] = Field(default_factory=dict)
+    names: dict[str, str] = Field(default_factory=dict)
 
 
 class DataState(Frozen):
     draft: Source | None = None  # what is being prepared; by default, what Explore shows
+    earlier: tuple[Source, ...] = ()  # drafts, for undoing
     form: StepForm = StepForm()
     problem: str = ""  # with the step that was last tried
 

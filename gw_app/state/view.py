@@ -53,7 +53,7 @@ class Pinned(Frozen):
 
 
 class View(Frozen):
-    version: Literal[2] = 2
+    version: Literal[3] = 3
     source: Source
     center: list[float]
     width: list[Annotated[float, Field(gt=0)]]  # an ignored column keeps its width for when it returns
@@ -139,13 +139,17 @@ def opening_view(source: Source, explorer: Explorer) -> View:
     # In the middle of a shell even a tiny window weighs many rows alike, though it is near none of them.
     near = rows.p + np.sqrt(3 * rows.p)
     window = window.scaled(max(1, np.sqrt(np.quantile(window.squared_distance(rows.typical), 0.02) / near)))
+    named = explorer.table.attrs.get("first view", [])
+    first = list(map(rows.names.index, named)) if set(named) <= set(rows.names) else []
     plain = View(
-        version=2,
+        version=3,
         source=source,
         center=middle.tolist(),
         width=rows.scale.tolist(),
         ignored=[False] * rows.p,
-        plane="axes" if rows.free.sum() > 2 else "columns",
+        plane="axes" if rows.free.sum() > 2 and not first else "columns",
+        x=first[0] if first else 0,
+        y=first[1] if first else 1,
         color=explorer.default_label,
     )
     return plain.showing(window, explorer)

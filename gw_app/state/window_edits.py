@@ -68,6 +68,8 @@ def center(view: View, explorer: Explorer, index: int, value: Position) -> View:
 @_edit()
 def typed_center(view: View, explorer: Explorer, index: int, value: str) -> View:
     number = typed_number(value, name := explorer.rows.names[_column(view, index)])
+    if number is not None and name in explorer.rescaled:
+        number = float(explorer.rescaled[name].forward(number))
     if number is None or not abs(number - explorer.rows.median[index]) < FARTHEST * explorer.rows.scale[index]:
         raise InputError(f"The value for {name} must be a finite number, and not so far from the rows.")
     return view.but(center=_replaced(view.center, index, number))

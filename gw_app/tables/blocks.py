@@ -139,8 +139,8 @@ class BlockTable:
         """With a step that changes each row on its own."""
         return self._knowing(step(self.sample), steps=(*self.steps, step))
 
-    def noting(self, notes: list[str]) -> BlockTable:
-        return self._knowing(self.sample, attrs=self.attrs | {"notes": notes})
+    def recording(self, attrs: dict[str, Any]) -> BlockTable:
+        return self._knowing(self.sample, attrs=attrs)
 
     def whole_if_it_fits(self) -> pd.DataFrame | BlockTable:
         if not fits_in_memory(self.n_rows, len(self.columns), self.row_bytes):
@@ -157,14 +157,21 @@ class BlockTable:
         vars(table).update(n_rows=self.n_rows, sample=sample)
         return table
 
-    def without_codes(self, decided: Mapping[str, bool]) -> BlockTable:
-        """The first pass. It draws the sample, and keeps what a sample would miss: the first rows, and the extremes."""
+    def without_codes(self, decided: Mapping[str, bool] | None) -> BlockTable:
+        """The first pass. It draws the sample, and keeps what a sample would miss: the first rows, and the extremes.
+
+        Where nothing can be `decided`, as in a table from Python, every number is taken as given.
+        """
         self._need_to_gather(self.share)
         drawn = partial(_drawn, share=self.share, keeps_order=self.store.keeps_order)
 
         def look(block: Block) -> tuple[pd.DataFrame, pd.DataFrame, Tally]:
             frame = block.frame
-            return frame[drawn(frame, block.first)], frame.head(HEAD_ROWS).copy(), extremes(frame)
+            return (
+                frame[drawn(frame, block.first)],
+                frame.head(HEAD_ROWS).copy(),
+                {} if decided is None else extremes(frame),
+            )
 
         def merge(parts: list[tuple[pd.DataFrame, pd.DataFrame, Tally]]) -> tuple[pd.DataFrame, pd.DataFrame, Tally]:
             samples, heads, tallies = zip(*parts, strict=True)
@@ -174,7 +181,7 @@ class BlockTable:
             return joined(list(samples)), joined(list(heads)).head(HEAD_ROWS), tally
 
         sample, head, tally = self.fold(look, merge)
-        codes = find_codes(sample, decided, tally, self.n_rows)
+        codes = [] if decided is None else find_codes(sample, decided, tally, self.n_rows)
         attrs = self.attrs | code_attrs(codes, self.attrs.get("notes", []))
         return self._knowing(masked(sample, codes), attrs=attrs, head=head)
 

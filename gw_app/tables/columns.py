@@ -13,12 +13,12 @@ from gw_app.common.errors import InputError
 from gw_app.common.memory import need
 from gw_app.common.wording import counted, listed
 from gw_app.tables.labels import could_be_label
+from gw_app.tables.roles import Role, roles_of_numbers
 
 MOST_COLUMNS = 200
 LARGEST, SMALLEST = 1e100, 1e-100  # beyond these, squares of values or of their range overflow
 SPARSE = 0.5  # a column with a smaller share of the fullest column's values is not used by default
-_ID_NAME = re.compile(r"(^|[\W_])(id|index|idx|row|rownames|obsno|hip|unnamed: 0)$", re.IGNORECASE)
-_LABEL_NAME = re.compile(r"(label|class|cluster|group|category|target|gate)([\W_]?id|s|es)?", re.IGNORECASE)
+_NOT_MEASURED = {"id": "it numbers the rows", "group": "it numbers groups", "time": "it is a clock or a date"}
 
 
 @dataclass(frozen=True)
@@ -105,14 +105,16 @@ def choose_columns(
             leave_out(name, column)
         elif wanted is None and head is not None and table[name].dtype.kind == "O":
             leave_out(name, "it holds text")  # whether all of it is digits, a sample cannot tell
-        elif wanted is None and _identifies_rows(
-            name, numbers_in(head, name) if head is not None and name in head else column
-        ):
-            leave_out(name, "it numbers the rows")
-        elif wanted is None and _LABEL_NAME.fullmatch(str(name).strip()) and could_be_label(table[name]):
-            leave_out(name, "it numbers groups")
         else:
             values[name] = column
+    if wanted is None:
+        first = {name: numbers_in(head, name) for name in values if head is not None and name in head}
+        usual = set(table.attrs.get("usual", ())) & set(values)
+        for name, role in roles_of_numbers(table, values, first).items():
+            if role in _NOT_MEASURED:
+                leave_out(name, _NOT_MEASURED[role])
+            elif usual and name not in usual:
+                leave_out(name, "it is there to be chosen, or to color by")
     present = {name: np.isfinite(column) for name, column in values.items()}
     counts = {name: np.count_nonzero(flags) for name, flags in present.items()}
     for name, count in counts.items():
@@ -182,6 +184,7 @@ def complete_rows(table: pd.DataFrame, columns: Sequence[Hashable]) -> tuple[lis
 
 def _plural(reason: str) -> str:
     forms = {
+        "it is a clock or a date": "they are clocks or dates",
         "it is": "they are",
         "it has": "they have",
         "it holds": "they hold",
@@ -209,18 +212,16 @@ def as_numbers(column: pd.Series) -> Floats | str:
     return parsed.to_numpy(float, na_value=np.nan)
 
 
-def _identifies_rows(name: Hashable, values: Floats) -> bool:
-    head = values[:1000]
-    if str(name).lower() == "time" and len(head) >= 10 and (np.diff(values) >= 0).all():
-        return True  # an instrument's clock
-    head = head[np.isfinite(head)]
-    if (head != np.round(head)).any():
-        return False
-    counts_up = len(head) >= 10 and head[0] in (0, 1) and bool((np.diff(head) == 1).all())
-    too_long = bool(
-        len(head) and np.abs(head).min() > 2**53 and np.abs(head).max() < 2**64 and "id" in str(name).lower()
-    )
-    return counts_up or too_long or bool(_ID_NAME.search(str(name)) and len(np.unique(head)) == len(head) > 0)
+def roles_of(table: pd.DataFrame) -> dict[Hashable, Role]:
+    """Of every column."""
+    converted = {name: as_numbers(column) for name, column in table.items()}
+    numbers = {name: values for name, values in converted.items() if not isinstance(values, str)}
+    roles = table.attrs.get("roles", {}) | roles_of_numbers(table, numbers, {})
+
+    def of_text(column: pd.Series) -> Role:
+        return "time" if column.dtype.kind in "mM" else "group" if could_be_label(column) else "id"
+
+    return {name: roles.get(name) or of_text(table[name]) for name in table.columns}
 
 
 def _unusable_range(values: Floats, may_be_constant: bool) -> str | None:

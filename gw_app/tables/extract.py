@@ -12,6 +12,7 @@ from gw_app.tables.columns import distinct_names
 from gw_app.tables.in_use import InUse, Score
 from gw_app.tables.limits import bytes_in
 from gw_app.tables.loaded import LoadedTable, Test
+from gw_app.tables.originals import beside_originals
 
 MOST_BYTES_FROM_BLOCKS = 240 * 10**6
 COPIES = 3  # of the rows that are picked: themselves, their tiles and the writer's
@@ -33,10 +34,14 @@ def scored_rows(data: LoadedTable, scores: Mapping[str, Score], test: Test | Non
     elif test is not None:
         state_need(0)
         state_need(int((kept := data.held.passing(test)).sum()))
-        return _scored(scores, None, None, data.held.keeping(kept))
+        return _with_originals(data, _scored(scores, None, None, data.held.keeping(kept)))
     else:
         state_need(top or len(data.table))
-    return data.whole.fold(partial(_scored, scores, test, top), partial(_merged, top, most))
+    return _with_originals(data, data.whole.fold(partial(_scored, scores, test, top), partial(_merged, top, most)))
+
+
+def _with_originals(data: LoadedTable, rows: pd.DataFrame) -> pd.DataFrame:
+    return rows if data.original is None else beside_originals(rows, data.table.attrs, data.original)
 
 
 def _scored(scores: Mapping[str, Score], test: Test | None, top: int | None, part: InUse) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -71,6 +72,25 @@ def in_group(column: pd.Series, group: str) -> Flags:
     return np.array([*same, False])[codes]  # -1 is the last
 
 
-def could_be_label(column: pd.Series) -> bool:
-    most = MOST_NUMBERED_GROUPS if column.dtype.kind in "iufcmM" else MOST_GROUPS
+def misspellings(column: pd.Series) -> dict[str, str]:
+    """For labels that differ only in letter case or padding from a commoner one, that one.
+
+    >>> misspellings(pd.Series(["Ctrl", "ctrl ", "Ctrl", "drug"]))
+    {'ctrl ': 'Ctrl'}
+    """
+    usual: dict[str, str] = {}
+    labels = [label for label, count in column.value_counts().items() if count and isinstance(label, str)]
+    spellings = {label: usual.setdefault(" ".join(label.split()).casefold(), label) for label in labels}
+    return {label: right for label, right in spellings.items() if label != right}
+
+
+def misspelled_columns(table: pd.DataFrame) -> dict[Any, dict[str, str]]:
+    """The `misspellings` of each column of labels that has any."""
+    names = [name for name, dtype in table.dtypes.items() if dtype.kind == "O"]
+    few = (name for name in names if table[name].head(2000).astype("str").nunique() <= MOST_GROUPS)
+    return {name: found for name in few if (found := misspellings(table[name].astype("str")))}
+
+
+def could_be_label(column: pd.Series, is_group: bool = False) -> bool:
+    most = MOST_NUMBERED_GROUPS if column.dtype.kind in "iufcmM" and not is_group else MOST_GROUPS
     return column.head(2000).nunique() <= most and 1 < column.nunique() <= min(most, len(column) / 2)

@@ -14,9 +14,10 @@ from gw_app.common.errors import InputError
 from gw_app.common.wording import counted, listed
 from gw_app.estimator.rows import Rows
 from gw_app.tables.blocks import BlockTable, in_memory
-from gw_app.tables.columns import choose_columns, column_name, complete_rows, find_column
+from gw_app.tables.columns import choose_columns, column_name, complete_rows, find_column, refuse_duplicates, roles_of
+from gw_app.tables.first_steps import on_first_scales
 from gw_app.tables.in_use import BlocksInUse, InUse
-from gw_app.tables.labels import Groups, could_be_label
+from gw_app.tables.labels import Groups, could_be_label, misspelled_columns
 from gw_app.tables.limits import bytes_in
 
 type Test = Callable[[pd.DataFrame], Flags]
@@ -33,6 +34,7 @@ class LoadedTable:
     held: InUse
     whole: InUse | BlocksInUse
     again: Callable[[], LoadedTable]  # makes it anew, which takes half the room in a pickle
+    original: pd.DataFrame | BlockTable | None = None  # as it was read, where it got steps unasked
     drawn_from: tuple[LoadedTable, Ints] | None = None  # of a sample: the table, and its rows that were drawn
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -49,7 +51,14 @@ class LoadedTable:
             parent, some = self.drawn_from
             return {name: Groups(groups.names, groups.codes[some]) for name, groups in parent.labels.items()}
         needs.LABELS.state(self.held.rows.n, 0)
-        names = [name for name in self.table.columns if name != self.label and could_be_label(self.table[name])]
+        roles, stated = roles_of(self.table.drop(columns=self.columns)), self.table.attrs.get("roles", {})
+        names = [
+            name
+            for name, column in self.table.items()
+            if name != self.label
+            and stated.get(name) != "measurement"
+            and could_be_label(column, is_group=roles.get(name) == "group")
+        ]
         names = names if self.label is None else [self.label, *names]
         return {str(name): Groups.of(self.table[name], self.held.positions) for name in names}
 
@@ -95,9 +104,14 @@ def load(
     label: Hashable | None,
     id: Hashable | None,
     scales: Mapping[Hashable, float] | None = None,
+    like: Mapping[Any, Any] | None = None,
 ) -> LoadedTable:
-    """A column with one of these `scales`, from a table that these rows are compared with, may be constant."""
-    again, table = partial(load, source, wanted, label, id, scales), in_memory(source)
+    """`scales` and the `attrs` in `like` are of a table that these rows are compared with. Its columns may be constant
+    here.
+    """
+    again, original = partial(load, source, wanted, label, id, scales, like), source
+    refuse_duplicates(in_memory(source).columns)
+    table = in_memory(source := on_first_scales(source, like))
     known = {find_column(table, name): scale for name, scale in (scales or {}).items() if name in (wanted or ())}
     label, id = (None if name is None else find_column(table, name) for name in (label, id))
     head = source.head if isinstance(source, BlockTable) and source.share < 1 else None
@@ -116,7 +130,16 @@ def load(
         notes += whole.notes + _sample_notes(rows)
     else:
         notes += chosen.row_notes
-    return LoadedTable(chosen.columns, label, id, notes + _rank_notes(rows), held, whole, again)
+    notes += _rank_notes(rows) + _spelling_notes(table)
+    return LoadedTable(chosen.columns, label, id, notes, held, whole, again, None if source is original else original)
+
+
+def _spelling_notes(table: pd.DataFrame) -> list[str]:
+    return [
+        f"In {name}, {' and '.join(map(repr, next(iter(found.items()))))} are two groups, though they differ only in"
+        " letter case or padding. The step “merge” makes them one."
+        for name, found in misspelled_columns(table).items()
+    ]
 
 
 def _sample_notes(rows: Rows) -> list[str]:

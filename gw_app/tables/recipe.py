@@ -1,22 +1,25 @@
 """A list of steps, fitted on one table and applied to any."""
 
 from collections.abc import Iterable, Mapping
+from copy import deepcopy
 from functools import partial
 from typing import Any, Self
 
 import pandas as pd
 
 from gw_app.common.errors import InputError
-from gw_app.tables.blocks import BlockTable
+from gw_app.tables.blocks import BlockTable, in_memory
 from gw_app.tables.cluster import is_dask_frame
 from gw_app.tables.given import given_table
-from gw_app.tables.steps import Filter, Fitted, FittedComponents, Lags, Step, as_step
+from gw_app.tables.step import Fitted, Record
+from gw_app.tables.steps import Filter, FittedComponents, Lags, Step, as_step
+from gw_app.tables.transforms import Transform
 
 type Rows = pd.DataFrame | BlockTable
 
 
 class Recipe:
-    """Steps that prepare a table. What they learn from the first, its components and ranks, serves every other.
+    """Steps that prepare a table. The cofactors, components and ranks of the first serve every other.
 
     Parameters
     ----------
@@ -79,7 +82,7 @@ class Recipe:
         table, steps = _checked(table), []
         for step in self.steps:
             steps.append(fitted(step, table))
-            table = applied(steps[-1], table)
+            table = applied(step, steps[-1], table)
         self._fitted = steps
         return table
 
@@ -105,8 +108,8 @@ class Recipe:
         if self._fitted is None:
             raise InputError("Fit the recipe first: Recipe(steps).fit(table).")
         table = _checked(table)
-        for step in self._fitted:
-            table = applied(step, table)
+        for step, learned in zip(self.steps, self._fitted, strict=True):
+            table = applied(step, learned, table)
         return table
 
     def __repr__(self) -> str:
@@ -136,18 +139,24 @@ def prepare(table: Rows, recipe: Iterable[Step | Mapping[str, Any]]) -> Rows:
 
 
 def _checked(table: Rows) -> Rows:
+    """Its steps are now the recipe's, so it gets no others unasked."""
     if is_dask_frame(table):
-        return given_table(table)
+        table = given_table(table)
     if not isinstance(table, pd.DataFrame | BlockTable):
         raise InputError("A recipe needs a DataFrame. gw.read_table(path) gives one.")
-    return _noted(table, table.attrs, list(table.attrs.get("notes", [])))
+    return recorded(table, _record_of(table))
 
 
-def _noted(table: Rows, attrs: dict[str, Any], notes: list[str]) -> Rows:
+def _record_of(table: Rows) -> Record:
+    return {"notes": []} | deepcopy(table.attrs) | {"as read": False}
+
+
+def recorded(table: Rows, record: Record) -> Rows:
+    """The same rows, with these `attrs`."""
     if isinstance(table, BlockTable):
-        return table.noting(notes)
+        return table.recording(record)
     table = table.copy(deep=False)
-    table.attrs = attrs | {"notes": notes}
+    table.attrs = record
     return table
 
 
@@ -155,26 +164,29 @@ def fitted(step: Step, table: Rows) -> Fitted:
     """The step, with what it learns from `table`."""
     if isinstance(table, BlockTable) and step.kind in ("rank", "components"):
         raise _too_large(step)
-    return step.fit(table)
+    return step.fit(in_memory(table))
 
 
-def applied(step: Fitted, table: Rows) -> Rows:
-    """The table after one fitted step."""
-    notes = list(table.attrs.get("notes", []))
+def applied(step: Step, learned: Fitted, table: Rows) -> Rows:
+    """The table after one step, as it was fitted. `attrs["recipe"]` has all steps so far, in words and in full."""
+    record, told = _record_of(table), learned if isinstance(learned, Transform) else step
+    record["recipe"] = [*record.get("recipe", []), [str(told), told.model_dump(mode="json")]]
     if not isinstance(table, BlockTable):
-        return _noted(step.apply(table, notes), table.attrs, notes)
-    if isinstance(step, Lags):
+        return recorded(learned.apply(table, record), record)
+    if isinstance(learned, Lags):
         raise _too_large(step)
-    if not isinstance(step, Filter | FittedComponents):
-        return table.changing(partial(_on_block, step))
-    kept = table.keeping(partial(_on_block, step))
-    if isinstance(step, Filter):
-        notes.append(step.note(kept.n_rows, table.n_rows))
-    return _noted(kept.whole_if_it_fits(), table.attrs, notes)
+    if not isinstance(learned, Filter | FittedComponents):
+        notes = list(record["notes"])  # counts of a sample would mislead
+        learned.apply(table.sample, record)
+        return recorded(table.changing(partial(_on_block, learned)), record | {"notes": notes})
+    kept = table.keeping(partial(_on_block, learned))
+    if isinstance(learned, Filter):
+        record["notes"].append(learned.note(kept.n_rows, table.n_rows))
+    return recorded(kept.whole_if_it_fits(), record)
 
 
 def _on_block(step: Fitted, block: pd.DataFrame) -> pd.DataFrame:
-    return step.rows_of(block) if isinstance(step, Filter) else step.apply(block, [])
+    return step.rows_of(block) if isinstance(step, Filter) else step.apply(block, {"notes": []})
 
 
 def _too_large(step: Step) -> InputError:

@@ -1,13 +1,13 @@
-"""Steps that prepare a table. They are plain data, so a log entry can remember them. Rows keep their index."""
+"""All steps of a recipe, and those among them that add columns or drop rows."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from itertools import compress
-from typing import Annotated, Any, Literal, Protocol, cast
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from gw_app.common.arrays import Floats
 from gw_app.common.errors import InputError
@@ -18,89 +18,15 @@ from gw_app.tables.columns import MOST_COLUMNS, choose_columns, complete_rows, f
 from gw_app.tables.expressions import as_condition, evaluate
 from gw_app.tables.lags import lagged
 from gw_app.tables.limits import bytes_in
+from gw_app.tables.step import BaseStep, Fitted, Record, check_new, count_lost
+from gw_app.tables.tidying import MergeLabels, Rename, SpreadsheetDate
+from gw_app.tables.transforms import Transform, Unwrap
 
 EXPRESSION_BYTES = 40  # per row, for the parts of an expression
 COMPONENT_ROWS = 20_000  # principal components are fitted on at most this many rows
 
 
-class Fitted(Protocol):
-    """A step that has learned all that it needs. It adds to `notes` what it leaves out."""
-
-    def apply(self, table: pd.DataFrame, notes: list[str]) -> pd.DataFrame: ...
-
-
-class _Step(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    def fit(self, table: pd.DataFrame) -> Fitted:
-        """Most steps learn nothing."""
-        return cast("Fitted", self)
-
-
-def _count_lost(before: int, after: Floats, what: str, notes: list[str]) -> Floats:
-    after = np.where(np.isfinite(after), after, np.nan)
-    if lost := before - int(np.isfinite(after).sum()):
-        notes.append(f"{what} has no value for {counted(lost, 'row')}.")
-    return after
-
-
-class Transform(_Step):
-    kind: Literal["log", "arcsinh", "rank"]
-    columns: tuple[str, ...] = Field(min_length=1)
-    cofactor: float = Field(default=150, gt=0)  # arcsinh is linear within this distance of zero
-
-    def __str__(self) -> str:
-        words = f"{self.kind} of {listed(self.columns)}"
-        return f"{words}, cofactor {self.cofactor:g}" if self.kind == "arcsinh" else words
-
-    def fit(self, table: pd.DataFrame) -> Fitted:
-        if self.kind != "rank":
-            return self
-        need(len(table) * (8 * len(self.columns) + 16), "The rank step")
-        columns = (numbers_in(table, name) for name in self.columns)
-        return FittedRanks(self, [np.sort(values[~np.isnan(values)]) for values in columns])
-
-    def apply(self, table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-        return self.replacing(
-            table, notes, lambda _, x: np.log10(x) if self.kind == "log" else np.arcsinh(x / self.cofactor)
-        )
-
-    def replacing(self, table: pd.DataFrame, notes: list[str], change: Callable[[int, Floats], Floats]) -> pd.DataFrame:
-        """`change` gets each column's place among `columns`, and its values."""
-        need(len(table) * (8 * len(self.columns) + (56 if self.kind == "rank" else 24)), f"The {self.kind} step")
-        titles, changed = {}, {}
-        for j, given in enumerate(self.columns):
-            name = find_column(table, given)
-            values, title = numbers_in(table, name), f"{self.kind} {name}"
-            with np.errstate(all="ignore"):
-                new = change(j, values)
-            if title not in titles:  # a column that has been renamed leaves its name free
-                _check_new(table, title)
-            titles[name], changed[title] = title, _count_lost(int(np.isfinite(values).sum()), new, title, notes)
-        # All at once: each change of a frame's columns takes time in proportion to their number.
-        parts = [table.drop(columns=list(titles)), pd.DataFrame(changed, table.index, copy=False)]
-        order = [titles.get(name, name) for name in table.columns]
-        return pd.concat(parts, axis=1)[order]
-
-
-@dataclass(frozen=True)
-class FittedRanks:
-    """A value's rank is the share of the first table's values below it, with ties counted as half."""
-
-    step: Transform
-    ordered: list[Floats]  # the first table's values, per column
-
-    def apply(self, table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-        return self.step.replacing(table, notes, self._ranks)
-
-    def _ranks(self, j: int, values: Floats) -> Floats:
-        ordered, order, ranks = self.ordered[j], np.argsort(values), np.empty(len(values))
-        rising = values[order]  # searching in order stays within the cache
-        ranks[order] = (ordered.searchsorted(rising, "left") + ordered.searchsorted(rising, "right") + 1) / 2
-        return np.where(np.isnan(values) | (not len(ordered)), np.nan, np.minimum(ranks / len(ordered), 1))
-
-
-class Derive(_Step):
+class Derive(BaseStep):
     kind: Literal["derive"] = "derive"
     name: str = Field(min_length=1, max_length=200)
     expression: str
@@ -108,28 +34,30 @@ class Derive(_Step):
     def __str__(self) -> str:
         return f"{self.name} = {self.expression}"
 
-    def apply(self, table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-        _check_new(table, self.name)
+    def apply(self, table: pd.DataFrame, record: Record) -> pd.DataFrame:
+        check_new(table, self.name)
         need(EXPRESSION_BYTES * len(table), "The new column")
+        if record.get("usual"):
+            record["usual"].append(self.name)
         values, table = evaluate(self.expression, table), table.copy(deep=False)
         table[self.name] = (
-            _count_lost(len(table), values.to_numpy(float, na_value=np.nan), self.name, notes)
+            count_lost(len(table), values.to_numpy(float, na_value=np.nan), self.name, record)
             if values.dtype.kind == "f"
             else values
         )
         return table
 
 
-class Filter(_Step):
+class Filter(BaseStep):
     kind: Literal["filter"] = "filter"
     expression: str
 
     def __str__(self) -> str:
         return f"keep rows where {self.expression}"
 
-    def apply(self, table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    def apply(self, table: pd.DataFrame, record: Record) -> pd.DataFrame:
         kept = self.rows_of(table)
-        notes.append(self.note(len(kept), len(table)))
+        record["notes"].append(self.note(len(kept), len(table)))
         return kept
 
     def rows_of(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -144,7 +72,7 @@ class Filter(_Step):
         return f"Kept the {kept:,} of {offered:,} rows where {self.expression}."
 
 
-class Lags(_Step):
+class Lags(BaseStep):
     kind: Literal["lags"] = "lags"
     column: str
     time: str | None = None  # without one, rows are taken to be evenly spaced
@@ -155,7 +83,7 @@ class Lags(_Step):
         words = f"{self.lags} lags of {self.column}"
         return f"{words}, every {self.every} steps" if self.every > 1 else words
 
-    def apply(self, table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    def apply(self, table: pd.DataFrame, record: Record) -> pd.DataFrame:
         """The lags replace the other measurements; times and labels stay."""
         need(len(table) * (80 + 24 * min(self.lags, MOST_COLUMNS) / max(1, self.every)) + bytes_in(table), "The lags")
         times = table.index if self.time is None else pd.Index(table[find_column(table, self.time)])
@@ -164,22 +92,25 @@ class Lags(_Step):
         series = pd.Series(numbers_in(table, self.column), times)
         lags = lagged(series if self.time is None else series[times.notna()].sort_index(), self.lags, self.every)
         rows = table.iloc[np.flatnonzero(times.notna())[times.dropna().get_indexer(lags.index)]]
-        notes.append(f"Made {counted(len(lags), 'row')} of lags. None reaches across a gap in time.")
+        record["notes"].append(f"Made {counted(len(lags), 'row')} of lags. None reaches across a gap in time.")
+        record["usual"] = []
         return pd.concat([rows.select_dtypes(exclude="number"), lags.set_axis(rows.index)], axis=1)
 
 
-class PrincipalComponents(_Step):
+class PrincipalComponents(BaseStep):
     kind: Literal["components"] = "components"
     count: int = Field(default=10, ge=1, le=MOST_COLUMNS)
+    columns: tuple[str, ...] | None = None  # by default, every usable one
 
     def __str__(self) -> str:
-        return f"first {self.count} principal components"
+        words = f"first {self.count} principal components"
+        return words if self.columns is None else f"{words} of {listed(self.columns)}"
 
     def fit(self, table: pd.DataFrame) -> Fitted:
         """Each usable column is standardized first."""
         from sklearn.utils.extmath import randomized_svd  # slow to import
 
-        chosen = choose_columns(table, None, [], most=None)
+        chosen = choose_columns(table, self.columns, [], most=None)
         p = len(chosen.values)
         need(
             chosen.copied + 8 * min(len(table), COMPONENT_ROWS) * (3 * p + 6 * min(p, self.count + 10)),
@@ -193,7 +124,12 @@ class PrincipalComponents(_Step):
         held = np.square(strengths).sum() / np.square(sample).sum()
         account = f"{len(axes)} components hold {held:.0%} of the variance of {p:,} columns."
         return FittedComponents(
-            chosen.columns, mean, axes.T * leading_signs(axes.T) / scale[:, None], chosen.notes, account
+            chosen.columns,
+            mean,
+            axes.T * leading_signs(axes.T) / scale[:, None],
+            chosen.notes,
+            account,
+            self.columns is not None,
         )
 
 
@@ -206,8 +142,9 @@ class FittedComponents:
     loadings: Floats  # (columns, components), in the columns' own units
     left_out: list[str]  # notes on the other columns
     account: str
+    alone: bool  # the columns that were not chosen for them stay out of use
 
-    def apply(self, table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    def apply(self, table: pd.DataFrame, record: Record) -> pd.DataFrame:
         (p, k), columns = self.loadings.shape, [find_column(table, name) for name in self.columns]
         need(len(table) * (18 * p + 12 * k + 16), "The components")
         values, complete, gaps = complete_rows(table, columns)
@@ -215,16 +152,21 @@ class FittedComponents:
         points -= self.mean
         others = others if complete is None else others.iloc[complete]
         scores = pd.DataFrame(points @ self.loadings, others.index, [f"PC {j + 1}" for j in range(k)], copy=False)
-        notes += [*self.left_out, *gap_notes(len(table) - len(points), list(compress(columns, gaps))), self.account]
+        record["notes"] += [
+            *self.left_out,
+            *gap_notes(len(table) - len(points), list(compress(columns, gaps))),
+            self.account,
+        ]
+        for name in scores:
+            check_new(others, name)
+        record["usual"] = list(scores) if self.alone else []
         return pd.concat([others, scores], axis=1)
 
 
-def _check_new(table: pd.DataFrame, name: str) -> None:
-    if name in table.columns:
-        raise InputError(f"There is already a column named {name!r}.")
-
-
-Step = Annotated[Transform | Derive | Filter | Lags | PrincipalComponents, Field(discriminator="kind")]
+Step = Annotated[
+    Transform | Unwrap | Derive | Filter | Lags | PrincipalComponents | Rename | MergeLabels | SpreadsheetDate,
+    Field(discriminator="kind"),
+]
 _STEP: TypeAdapter[Step] = TypeAdapter(Step)
 
 
@@ -234,5 +176,5 @@ def as_step(step: Step | Mapping[str, Any]) -> Step:
     except ValidationError as error:
         first = error.errors()[0]
         raise InputError(
-            f"The step's {first['loc'][-1] if first['loc'] else 'kind'} is not valid: {first['msg']}."
+            f"The step's {first['loc'][:2][-1] if first['loc'] else 'kind'} is not valid: {first['msg']}."
         ) from None

@@ -14,6 +14,7 @@ from gw_app.explorer import Explorer
 from gw_app.features.describe import feature_names
 from gw_app.holes.picture import hole_view
 from gw_app.lab.log import Entry
+from gw_app.state.view import View
 from gw_app.web.tabs.holes.pictures import hole_pictures, profile_figure
 from gw_app.web.tabs.sections import pictures as section_pictures
 from gw_app.web.tabs.survey import overview as survey_map
@@ -22,6 +23,12 @@ from gw_app.web.ui.frame import Frame
 from gw_app.web.ui.pictures import Picture
 
 MOST_HOLES, MOST_CLASSES = 6, 12
+
+
+def _other_recipe(entry: Entry, reported: list[str]) -> str:
+    """Nothing, if it was logged with the report's own."""
+    own = list(map(str, View.model_validate(entry.view).source.recipe)) if entry.view else reported
+    return "" if own == reported else "; ".join(own) or "none"
 
 
 def report_page(explorer: Explorer, title: str, log: Sequence[Entry] = (), progress: Progress = silent) -> str:
@@ -69,6 +76,7 @@ def report_page(explorer: Explorer, title: str, log: Sequence[Entry] = (), progr
     def asset(name: str) -> Markup:
         return Markup(asset_text(name))
 
+    recipe = explorer.table.attrs.get("recipe", [])
     pareto = charted(section_pictures.pareto_figure(components))
     return (
         Environment(autoescape=True)
@@ -86,6 +94,8 @@ def report_page(explorer: Explorer, title: str, log: Sequence[Entry] = (), progr
             classes=class_parts,
             more_classes=max(0, len(groups) - MOST_CLASSES),
             log=log,
+            recipe=recipe,
+            recipes={entry.id: _other_recipe(entry, [words for words, _ in recipe]) for entry in log},
             asset=asset,
             plotly=Markup(get_plotlyjs()),
             frame=base64.b64encode(Frame(pictures=pictures, figures=dict(figures)).packed()).decode(),

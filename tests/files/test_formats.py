@@ -11,7 +11,7 @@ from pandas.testing import assert_frame_equal
 import gw_app as gw
 from gw_app.files.writing import write_table
 from gw_app.tables import limits
-from tests.support.files import FIRST_ID, stars, write_fcs
+from tests.support.files import FIRST_ID, cells, stars, write_fcs
 
 
 @pytest.fixture
@@ -76,9 +76,9 @@ def test_archives_keep_ids_exact_and_masks_missing(form, path, rng):
 
 
 def test_a_missing_library_is_named(path, rng, monkeypatch):
-    write_fcs(path, rng)
-    monkeypatch.setitem(sys.modules, "flowio", None)
-    with pytest.raises(gw.InputError, match="pip install flowio"):
+    cells(rng).write_h5ad(path)
+    monkeypatch.setitem(sys.modules, "anndata", None)
+    with pytest.raises(gw.InputError, match="pip install anndata"):
         gw.read_table(path)
 
 
@@ -111,7 +111,7 @@ def test_plain_codes_go_doubtful_ones_ask_and_real_values_stay(path, rng):
     assert list(read.isna().sum()) == [60, 0, 0]
     assert [(code["column"], code["missing"]) for code in read.attrs["codes"]] == [("depth", True), ("age", False)]
     assert list(gw.read_table(path, missing_codes={"depth": False, "age": True}).isna().sum()) == [0, 60, 0]
-    assert gw.Explorer(table).n_rows == 440
+    assert (gw.Explorer(path).n_rows, gw.Explorer(table).n_rows) == (440, 500)
     assert table["depth"][0] == -999
 
 

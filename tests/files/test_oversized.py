@@ -48,7 +48,8 @@ def test_a_sheets_rows_are_counted_from_its_first_cell(tmp_path):
 
 def test_a_sheet_that_is_merely_sparse_is_read(tmp_path, monkeypatch):
     monkeypatch.setattr(workbooks, "SPARE", 40 * MB)
-    assert gw.read_table(workbook(tmp_path / "t.xlsx", "Notes", "CA20000")).attrs["read with"]["sheets"][0] == "Notes"
+    notes = gw.read_table(workbook(tmp_path / "t.xlsx", "Notes", "CA20000")).attrs["notes"]
+    assert notes == ["Read the sheet Data, and not Notes."]
 
 
 def test_short_first_rows_do_not_inflate_a_files_need(workspace, tmp_path):

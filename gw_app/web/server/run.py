@@ -49,7 +49,7 @@ def serve(file: Path | None, host: str, port: int | None, open_browser: bool, sc
         start = (
             View(**open_project(workspace, file)).source
             if is_project(file)
-            else Source(dataset=workspace.datasets.link(file).id)
+            else workspace.afresh(workspace.datasets.link(file).id)
         )
     workspace.explorer(start)  # a bad file is reported here, not in the page
     url, run = start_server(workspace, start, listener)

@@ -13,8 +13,10 @@ from urllib.parse import quote
 import pandas as pd
 from flask import Flask, Response, abort, send_file
 
+from gw_app.common.errors import InputError
 from gw_app.common.frozen import Frozen
-from gw_app.files.writing import write_table
+from gw_app.files.reading import Options
+from gw_app.files.writing import write_like, write_table
 from gw_app.lab.accounts import current_user
 from gw_app.lab.log import Entry
 from gw_app.lab.project import write_project
@@ -23,8 +25,9 @@ from gw_app.selections.selection import Selection
 from gw_app.state.page import Page
 from gw_app.state.source import Source
 from gw_app.state.view import View
+from gw_app.tables.originals import beside_originals
 from gw_app.web.report import report_page
-from gw_app.web.shell.flow import on_show
+from gw_app.web.shell.flow import ROW_EXPORTS, on_show
 from gw_app.web.ui.controls import button
 from gw_app.web.ui.elements import Element, dialog, div, element
 from gw_app.web.ui.features import finding_on_show
@@ -45,7 +48,19 @@ def layout() -> Element:
             button(text, hint, data_do="download", data_value=f"{name}.{form}", aria_label=f"{label} as {text}")
             for form, text in forms.items()
         )
-        return div(element("span", label, title=hint), *buttons)
+        own = (
+            button(
+                "",
+                "In the file's own format",
+                id=f"own-{name}",
+                data_do="download",
+                data_value=f"{name}.own",
+                aria_label=f"{label} in the file's own format",
+            )
+            if name in ROW_EXPORTS
+            else None
+        )
+        return div(element("span", label, title=hint), *buttons, own)
 
     tables = {"csv": "CSV", "parquet": "Parquet"}
     picked = "The members of the feature on show, or else the rows in the window or slice"
@@ -86,11 +101,12 @@ def register(server: Flask, workspace: Workspace) -> None:
             if view.source.within is not None and not name.startswith(OF_THE_SELECTION):
                 view = view.but(source=view.source.but(within=on.source.within), held=None)
             stem = PurePath(" ".join(workspace.datasets.get(view.source.dataset).name.split())).stem
-            return _file(workspace, partial(_write, workspace, view, name)), stem
+            title = name.replace(".own", f".{workspace.datasets.get(view.source.dataset).own_format.lower()}")
+            return _file(workspace, partial(_write, workspace, view, name)), f"{stem} {title}"
 
-        content, stem = answered(workspace, work)
-        response = send_file(content, "application/octet-stream", as_attachment=True, download_name=f"{stem} {name}")
-        response.headers["GW-Name"] = quote(f"{stem} {name}")
+        content, title = answered(workspace, work)
+        response = send_file(content, "application/octet-stream", as_attachment=True, download_name=title)
+        response.headers["GW-Name"] = quote(title)
         return response
 
     @server.post("/api/own-log")
@@ -113,8 +129,14 @@ def _file(workspace: Workspace, write: Callable[[IO[bytes]], object]) -> IO[byte
 
 def _write(workspace: Workspace, view: View, name: str, target: IO[bytes]) -> None:
     what, _, form = name.partition(".")
-    if what in ("picked", "strays", "rows") and form in ("csv", "parquet"):
+    if what in ROW_EXPORTS and form in ("csv", "parquet"):
         write_table(_rows(workspace, view, what), form, target)  # type: ignore[arg-type]
+    elif what in ROW_EXPORTS and form == "own":
+        source, rows = view.source, _rows(workspace, view, what)
+        if (dataset := workspace.datasets.get(source.dataset)).path is None or not dataset.own_format:
+            raise InputError("Only FCS, FITS and h5ad files are written in their own format. Choose CSV or Parquet.")
+        renamed = workspace.prepared(source).attrs.get("renamed", {})
+        write_like(dataset.path, Options(**source.reading), workspace.table(source), rows, renamed, target)
     elif what == "log":
         _write_log(workspace, workspace.log.entries(view.source.dataset), form, target)
     elif what == "report":
@@ -138,7 +160,8 @@ def _rows(workspace: Workspace, view: View, which: str) -> pd.DataFrame:
     picked: Selection | None = None
     if which == "picked":
         picked = explorer.selection(window) if finding is None or finding.members is None else finding.members
-    return explorer.extract(window, None if finding is None else finding.feature, picked, strays=which == "strays")
+    rows = explorer.extract(window, None if finding is None else finding.feature, picked, strays=which == "strays")
+    return beside_originals(rows, explorer.table.attrs, workspace.original(view.source)) if view.source.recipe else rows
 
 
 def _write_log(workspace: Workspace, entries: list[Entry], form: str, target: IO[bytes]) -> None:
@@ -155,10 +178,15 @@ def _write_log(workspace: Workspace, entries: list[Entry], form: str, target: IO
         return
     fields = ("name", "kind", "note", "summary", "created")
     records = [
-        {name: getattr(entry, name) for name in fields} | {f"at {k}": v for k, v in entry.location.items()}
+        {name: getattr(entry, name) for name in fields}
+        | {f"at {k}": v for k, v in entry.location.items()}
+        | {"author": entry.signature, "note authors": "; ".join(note.signature for note in entry.notes)}
+        | {"recipe": json.dumps(entry.view["source"].get("recipe", []) if entry.view else [], ensure_ascii=False)}
         for entry in entries
     ]
-    write_table(pd.DataFrame(records, columns=None if records else fields), "csv", target)
+    last = ["author", "note authors", "recipe"]
+    table = pd.DataFrame(records, columns=None if records else [*fields, *last])
+    write_table(table[[*table.columns.drop(last), *last]], "csv", target)
 
 
 def _report(workspace: Workspace, source: Source) -> str:
@@ -176,13 +204,12 @@ def as_python(workspace: Workspace, view: View) -> str:
         given = (f"{key}={value!r}" for key, value in options.items() if value not in (None, {}))
         return f"gw.{name}({', '.join([*arguments, *given])})"
 
-    read = (
-        call("sample", repr(dataset.id))
-        if dataset.path is None
-        else call("open_table" if dataset.size > SMALL_FILE else "read_table", repr(dataset.name), **source.reading)
-    )
+    usual = Source(dataset=dataset.id).reading
+    options = {name: value for name, value in source.reading.items() if value != usual[name]}
+    reader = "open_table" if dataset.size > SMALL_FILE or "guesses" in options else "read_table"
+    read = call("sample", repr(dataset.id)) if dataset.path is None else call(reader, repr(dataset.name), **options)
     lines = ["import gw_app as gw", "", f"table = {read}"]
-    if source.recipe:
+    if source.recipe or workspace.first_steps(source):
         lines.append(
             f"table = {call('prepare', 'table', repr([step.model_dump(mode='json') for step in source.recipe]))}"
         )

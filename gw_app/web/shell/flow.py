@@ -36,6 +36,7 @@ TABS: dict[TabName, Tab] = {
     "compare": compare.TAB,
     "data": data.TAB,
 }
+ROW_EXPORTS = ("picked", "strays", "rows")
 EVERYWHERE = Edits()  # any tab may send these
 
 
@@ -129,7 +130,9 @@ def _add_what_goes_with_the_table(frame: Frame, on: Context) -> None:
     """Only Explore opens the table for this. Start and Data must work while it cannot be opened."""
     within, frame.panels["within"], frame.text["dataset-size"] = on.source.within, [], ""
     with suppress(InputError):
-        frame.text["dataset-title"] = f"{on.workspace.datasets.get(on.source.dataset).name} ▾"
+        dataset = on.workspace.datasets.get(on.source.dataset)
+        frame.text["dataset-title"] = f"{dataset.name} ▾"
+        frame.text |= {f"own-{name}": dataset.own_format for name in ROW_EXPORTS}
     if within is not None:
         leave = action("×", "Return to all rows", "widen", class_="icon", aria_label="Return to all rows")
         frame.panels["within"] = [element("span", f"› {within}", title=f"Only the rows where {within}"), leave]

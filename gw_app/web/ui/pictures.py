@@ -3,7 +3,8 @@
 Every position is a share of the plot's box, from 0 to 1, so large offsets lose no digits.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -12,6 +13,7 @@ import numpy as np
 from gw_app.common.arrays import Floats, Ints
 from gw_app.common.wording import figure
 from gw_app.estimator.plane import Plane, PlaneView
+from gw_app.tables.scales import Rescaling
 
 Style = Literal["window", "faint", "fit", "logged", "path", "trail"]
 SOLID_ROWS, SOLID_SHARE = (
@@ -20,6 +22,7 @@ SOLID_ROWS, SOLID_SHARE = (
 )  # at least this many of the nearest rows are drawn solid, or this share of the slice's
 FAINTEST = 0.02
 FULL_SLICE_ROWS = 4  # a slice's heat scale reaches at least this many rows, so that a nearly empty one looks empty
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 NO_COLOR = 255  # a row in none of the legend's groups
 
 
@@ -39,12 +42,56 @@ class Scale:
         return cls(title, [(float(at), figure(v, step)) for at, v in zip(places, values, strict=True) if 0 <= at <= 1])
 
     @classmethod
-    def along(cls, plane: Plane, k: int, title: str, columns: Sequence[str], count: int = 7) -> Scale:
+    def rescaled(cls, title: str, first: float, last: float, scale: Rescaling, count: int = 6) -> Scale:
+        """Ticks in a transformed column's original units: its powers of ten, or finer ones where it spans few."""
+        if scale.kind == "unwrap":
+            even = cls.between(title, first, last, count).ticks
+            return cls(
+                title, [(at, f"{round(scale.back(round(first + at * (last - first), 9)), 9):g}") for at, _ in even]
+            )
+        low, high = np.clip(np.sort(scale.back(np.array([first, last]))), -1e300, 1e300)
+        top = np.floor(np.log10(max(-low, high, 1e-300)))
+        for digits in ([1], [1, 2, 5]):
+            sizes = np.outer(10 ** (top - np.arange(30)), digits).ravel()
+            sizes = sizes[sizes > scale.size / 4] if scale.kind == "arcsinh" else sizes
+            if len(values := [value for value in (0, *sizes, *-sizes) if low <= value <= high * (1 + 1e-9)]) > 2:
+                break
+        else:
+            values = [low + at * (high - low) for at, _ in cls.between(title, low, high, count).ticks]
+        ticks: list[tuple[float, str]] = []
+        for value in values:
+            at = float(np.clip((scale.forward(value) - first) / (last - first), 0, 1))
+            if all(abs(at - other) > 0.5 / count for other, _ in ticks):
+                ticks.append((at, _power_of_ten(value)))
+        return cls(title, sorted(ticks))
+
+    @classmethod
+    def along(
+        cls,
+        plane: Plane,
+        k: int,
+        title: str,
+        columns: Sequence[str],
+        rescaled: Mapping[str, Rescaling],
+        count: int = 7,
+    ) -> Scale:
         """One of a plane's axes. A column's axis shows the data's own values."""
         if not plane.coordinates[k].any():  # the second axis of a table with one column
             return cls(title, [])
         offset = float(plane.origin @ plane.coordinates[k]) if title in columns else 0.0
+        if title in rescaled:
+            return cls.rescaled(title, plane.box[k, 0] + offset, plane.box[k, 1] + offset, rescaled[title], count - k)
         return cls.between(title, plane.box[k, 0], plane.box[k, 1], count - k, offset)
+
+
+def _power_of_ten(value: float) -> str:
+    """
+    >>> [_power_of_ten(value) for value in (0, -100, 2000, 1e4)]
+    ['0', '−100', '2,000', '10⁴']
+    """
+    if found := re.fullmatch(r"(-?)1\.0+e(-0[3-9]|\+0[3-9]|[-+][1-9]\d+)", f"{value:e}"):
+        return f"{found[1]}10".replace("-", "−") + str(int(found[2])).translate(_RAISED)
+    return f"{value:,.7g}".replace("-", "−")
 
 
 @dataclass(frozen=True)
@@ -65,6 +112,7 @@ class Dots:
     rows: Ints  # positions among the rows in use, for naming a row on hover
     colors: Ints | None = None  # positions in `legend`
     legend: list[str] = field(default_factory=list)
+    ramp: bool = False  # the legend runs from high values to low ones
 
 
 @dataclass(frozen=True)

@@ -4,19 +4,48 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
+import pytest
+from playwright.sync_api import expect
 
 from gw_app.cli import main
 from tests.support.browser import App, Server
-from tests.support.files import FIRST_ID, stars, write_fcs
+from tests.support.files import FIRST_ID, stars, write_fcs, write_stained
 
 
 def test_an_fcs_file_to_an_exported_population(app, tmp_path, rng):
     write_fcs(tmp_path / "tube.fcs", rng)
-    assert "Compensated 2 channels" in app.upload(tmp_path / "tube.fcs").text("#data-preview")
+    assert "Compensated 2 channels" in app.upload(tmp_path / "tube.fcs").text("#data-notes")
     app.press("Explore this").press("Survey").press("peak 2").press("Visit in Explore")
     cells = pd.read_csv(app.export("Picked rows as CSV", tmp_path))
     assert list(cells["row"]) == list(range(2401, 3001))
-    assert list(cells) == ["row", "CD4", "CD8", "FSC-A", "weight", "member"]
+    assert list(cells) == ["row", "CD4", "arcsinh CD4", "CD8", "arcsinh CD8", "FSC-A", "weight", "member"]
+
+
+def test_a_flow_file_is_renamed_and_rescaled_by_mouse(app, tmp_path, rng):
+    write_stained(tmp_path / "tube.fcs", rng)
+    (tmp_path / "panel.csv").write_text("Channel,Marker\nFL2-A,CD8a\n")
+    app.upload(tmp_path / "tube.fcs").choose("#step-kind", "Rename columns")
+    with app.page.expect_file_chooser() as chooser:
+        app.page.get_by_text("Take the names from a table").click()
+    chooser.value.set_files(tmp_path / "panel.csv")
+    expect(app.page.get_by_label("new name of CD8")).to_have_value("CD8a", timeout=60_000)
+    app.press("Add step").press("Change step 2")
+    curve = "[...gw.painted(document.getElementById('histogram-2')).picture.marks[0].places]"
+    before = app.page.evaluate(curve)
+    app.page.get_by_label("typed cofactor of CD4").scroll_into_view_if_needed()
+    assert app.drag_slider(".histogram-card:nth-child(3)", 0.25).page.evaluate(curve) != before
+    cofactor = float(app.page.get_by_label("typed cofactor of CD4").input_value())
+    view = app.press("Save step 2").press("Explore this").view
+    assert (view["plane"], view["x"], view["y"], view["source"]["recipe"][1]["cofactor"][0]) == (
+        "columns",
+        0,
+        1,
+        cofactor,
+    )
+    app.choose("#x-axis", "CD8a").page.get_by_label("typed center of CD4").fill("5000")
+    app.page.keyboard.press("Enter")
+    assert app.rest().view["center"][2] == pytest.approx(np.arcsinh(5000 / cofactor))
+    assert app.export("All rows in the file's own format", tmp_path).name == "tube rows.fcs"
 
 
 def test_a_fits_file_to_members_with_exact_ids(app, tmp_path, rng):

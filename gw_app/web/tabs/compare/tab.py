@@ -187,7 +187,9 @@ def _picture(view: View, explorer: Explorer, name: str, side: Explorer) -> Pictu
     plane = as_plane(held, explorer)
     usual = float(np.exp(-view.fade * max(1, len(window.root) - 2)))
     dots = faded_dots(side.view_plane(plane, plane.slab(window, view.fade)), usual, side.rows.p == 1)
-    x, y = (Scale.along(plane, k, title, explorer.rows.names, 5) for k, title in enumerate(held.titles))
+    x, y = (
+        Scale.along(plane, k, title, explorer.rows.names, explorer.rescaled, 5) for k, title in enumerate(held.titles)
+    )
     unnamed = replace(dots, rows=dots.rows[:0])  # hover names rows of the data set in Explore only
     return Picture(x, y, f"{name} · {counted(side.n_rows, 'row')}", unnamed, marks=outline(plane, window))
 

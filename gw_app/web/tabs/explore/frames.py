@@ -57,7 +57,7 @@ def frame(on: Context) -> Frame:
             "follow": follow.cards(view, feature, check),
         },
         pictures=pictures,
-        controls=control_values(view, explorer.rows, pair) | follow.ride_position(view, feature),
+        controls=control_values(view, explorer.rows, explorer.rescaled, pair) | follow.ride_position(view, feature),
         bands=bands(view, explorer.rows),
         estimate=share < 1,
     )

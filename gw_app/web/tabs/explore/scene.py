@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gw_app.common.arrays import Floats, Ints
-from gw_app.common.wording import counted
+from gw_app.common.wording import counted, figure
 from gw_app.estimator.grid import Grid, cell_centers
 from gw_app.estimator.plane import Plane, view_plane
 from gw_app.estimator.reading import Reading
@@ -18,6 +18,9 @@ from gw_app.selections.finding import Finding
 from gw_app.state.planes import as_plane
 from gw_app.state.versions import MEMBERS
 from gw_app.state.view import Held, View
+from gw_app.tables.columns import numbers_in
+from gw_app.tables.scales import judged
+from gw_app.web.tabs.explore.window_panel import other_measurements
 from gw_app.web.ui.elements import glyph
 from gw_app.web.ui.features import MEMBER_LEGEND, course_marks, member_colors
 from gw_app.web.ui.pictures import (
@@ -34,6 +37,8 @@ from gw_app.web.ui.pictures import (
 )
 
 STRANGEST = 5
+SHADES = 7
+NAME_ROOM = (0.25, 0.05)  # of a plot's width and height
 
 
 def scene(
@@ -55,7 +60,7 @@ def scene(
     rings = outline(plane, window)
 
     def scales(count: int, titles: tuple[str, str]) -> list[Scale]:
-        return [Scale.along(plane, k, title, rows.names, count) for k, title in enumerate(titles)]
+        return [Scale.along(plane, k, title, rows.names, explorer.rescaled, count) for k, title in enumerate(titles)]
 
     def heatmap(title: str, grid: Grid, least: float) -> Picture:
         if rows.p == 1:
@@ -100,8 +105,20 @@ def _colored(dots: Dots, view: View, explorer: Explorer, finding: Finding | None
             colors=member_colors(finding.members.membership.of(explorer.rows.take(dots.rows))),
             legend=MEMBER_LEGEND,
         )
-    groups = explorer.labels.get(view.color)
-    return replace(dots, colors=groups.codes[dots.rows], legend=groups.names) if groups else dots
+    if groups := explorer.labels.get(view.color):
+        return replace(dots, colors=groups.codes[dots.rows], legend=groups.names)
+    return _shaded(dots, explorer, view.color) if view.color in other_measurements(explorer) else dots
+
+
+def _shaded(dots: Dots, explorer: Explorer, name: str) -> Dots:
+    if not len(typical := judged(numbers_in(explorer.table, name))):
+        return dots
+    high, low = np.quantile(typical, [0.995, 0.005]).tolist()
+    levels = np.linspace(high, low, SHADES)
+    values = numbers_in(explorer.table_rows(dots.rows), name)
+    colors = np.where(np.isfinite(values), np.abs(values[:, None] - levels).argmin(1), NO_COLOR)
+    levels = explorer.rescaled[name].back(levels) if name in explorer.rescaled else levels
+    return replace(dots, colors=colors.astype(np.uint8), legend=list(map(figure, levels)), ramp=True)
 
 
 def _with_strays(dots: Dots, plane: Plane, positions: Ints, points: Floats) -> Dots:
@@ -132,7 +149,12 @@ def outline(plane: Plane, window: Window) -> list[Mark]:
 def _fitted_shape(plane: Plane, reading: Reading) -> list[Mark]:
     fit = reading.shape.fit
     if reading.parting and reading.kind == "parts":
-        return [Mark(plane.place(part.center), "fit", f"× {part.name}") for part in reading.parting.parts]
+        places = plane.place(np.array([part.center for part in reading.parting.parts]))
+        crowded = np.tril((np.abs(places[:, None] - places) < NAME_ROOM).all(2), -1).any(1)
+        names = (
+            "×" if hidden else f"× {part.name}" for part, hidden in zip(reading.parting.parts, crowded, strict=True)
+        )
+        return [Mark(place, "fit", name) for place, name in zip(places, names, strict=True)]
     if reading.location is None:
         uphill = plane.place(np.array([reading.window.center, reading.mean]))
         return [Mark(uphill, "fit"), Mark(uphill[1], "fit", "•")] if reading.kind in ("slope", "edge") else []

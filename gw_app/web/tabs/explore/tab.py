@@ -117,6 +117,7 @@ def _row_lines(explorer: Explorer, position: int) -> list[str]:
     others = [name for name in row.columns if name not in explorer.columns]
     others.sort(key=lambda name: name not in (explorer.id, explorer.label))
     cells = {name: row[name].iloc[0] for name in [*others[:4], *explorer.columns][:HOVER_COLUMNS]}
+    cells |= {name: f"{scale.back(cells[name]):.6g}" for name, scale in explorer.rescaled.items() if name in cells}
     lines = [f"{name}: {'–' if pd.isna(cell) else str(cell)[:60]}" for name, cell in cells.items()]
     return [f"Row {row.index[0] + 1:,}", *lines]
 

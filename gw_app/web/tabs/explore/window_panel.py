@@ -15,6 +15,7 @@ from gw_app.web.ui.controls import action, control, labelled, menu, slider
 from gw_app.web.ui.elements import Element, div, element
 
 HISTOGRAM_BINS = 48
+MOST_COLORS = 100
 PLANES = [("axes", "Local axes"), ("columns", "Two columns"), ("components", "Principal components")]
 
 
@@ -75,11 +76,11 @@ def picture_controls(explorer: Explorer, plane: PlaneKind, members: bool) -> lis
         ("", "nothing"),
         *([(MEMBERS, "membership")] if members else []),
         (STRAYS, "stray rows"),
-        *((name, name) for name in explorer.labels),
+        *((name, name) for name in (*explorer.labels, *other_measurements(explorer))),
     ]
     color = labelled(
         "color",
-        "Color the rows by a label, or mark those that lie far from all structure",
+        "Color the rows by a column that is not in use, or mark those that lie far from all structure",
         menu("color", 0, "color", colors),
         id="color",
     )
@@ -97,6 +98,12 @@ def picture_controls(explorer: Explorer, plane: PlaneKind, members: bool) -> lis
     if explorer.rows.p == 1:
         return [color]
     return [*planes, color, fading] if explorer.rows.p > 2 else [*planes, color]
+
+
+def other_measurements(explorer: Explorer) -> list[str]:
+    """The numeric columns that are neither in use nor labels, such as genes."""
+    numeric = (str(name) for name, dtype in explorer.table.dtypes.items() if dtype.kind in "iuf")
+    return [name for name in numeric if name not in explorer.labels and name not in explorer.rows.names][:MOST_COLORS]
 
 
 def plot_tools() -> Element:

@@ -28,7 +28,7 @@ def axis_titles(rows: Rows, seen: HoleView) -> tuple[str, str]:
 def hole_pictures(rows: Rows, hole: Feature, seen: HoleView, fade: float, only: Any = None) -> tuple[Picture, Picture]:
     """Faded, then plain. `only` holds the positions of the rows to draw."""
     plane, drawn = seen.plane, rows if only is None else rows.subset(only)
-    x, y = (Scale.along(plane, k, title, ()) for k, title in enumerate(axis_titles(rows, seen)))
+    x, y = (Scale.along(plane, k, title, (), {}) for k, title in enumerate(axis_titles(rows, seen)))
     if hole.kind == "gap":
         outline = [Mark(np.array([[at, 0], [at, 1]]), "faint") for at in 0.5 + np.array([-1, 1]) / plane.span[0]]
     else:

@@ -72,10 +72,11 @@ def routes(server: Flask, workspace: Workspace) -> None:
         """How to open a file: where the user left it, or else afresh. `review` asks for the preview first."""
         dataset = asked_for(Source).dataset
         last = workspace.visits.last_view(dataset)
-        source = Source(dataset=dataset) if last is None else last.source
 
         def look() -> dict[str, Any]:
+            source = Source(dataset=dataset) if last is None else last.source
             try:
+                source = workspace.afresh(dataset) if last is None else source
                 explorer = workspace.explorer(source)
             except InputError:
                 return {"review": source.model_dump()}
@@ -84,7 +85,7 @@ def routes(server: Flask, workspace: Workspace) -> None:
                     last.verify(explorer)
                     return {"journey": {"name": "show", "value": last.model_dump()}}
             journey = {"name": "open", "value": source.model_dump()}
-            return {"journey": journey, "review": source.model_dump() if explorer.notes else None}
+            return {"journey": journey, "review": source.model_dump() if explorer.notes or source.recipe else None}
 
         return answered(workspace, look)
 

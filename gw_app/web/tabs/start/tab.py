@@ -27,7 +27,7 @@ _SPANS = [("day", 86_400), ("hour", 3600), ("minute", 60)]
 
 
 def layout() -> list[Element]:
-    kinds = "CSV, Excel, Parquet, NumPy, ARFF, FCS, FITS, VOTable, ECSV or a project. Click, or drop it anywhere."
+    kinds = "CSV, Excel, Parquet, NumPy, ARFF, FCS, h5ad, FITS, VOTable, ECSV or a project. Click, or drop it anywhere."
     upload = element("strong", "Upload a file"), element("span", kinds)
     own = [
         element("p", "See the shape of data with too many columns to plot.", class_="lead"),

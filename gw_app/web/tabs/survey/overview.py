@@ -17,6 +17,7 @@ from gw_app.estimator.rows import Rows
 from gw_app.explorer import Explorer
 from gw_app.features.describe import feature_names
 from gw_app.features.feature import Feature
+from gw_app.tables.scales import Rescaling
 from gw_app.web.ui.elements import glyph
 from gw_app.web.ui.features import MEMBER_LEGEND, course_marks, member_colors
 from gw_app.web.ui.figures import GRAY, PALETTE, Figure, figure_of
@@ -37,6 +38,7 @@ class Overview:
     coordinates: Floats  # (axes, p): two for the overview, then the columns in use
     titles: list[str]  # of those axes, then of the table's other numeric columns
     others: Floats  # (rows drawn, other columns)
+    rescaled: dict[str, Rescaling]
 
     @classmethod
     def of(cls, explorer: Explorer, features: list[Feature]) -> Overview:
@@ -71,6 +73,7 @@ class Overview:
             coordinates,
             [*titles, *map(str, others)],
             others.to_numpy(float, na_value=np.nan),
+            explorer.rescaled,
         )
 
     def picture(self, x: int, y: int, selected: Feature | None, mirrored: bool = False) -> Picture:
@@ -97,7 +100,7 @@ class Overview:
         dots = Dots(
             places[order], np.where(colors[order] == NO_COLOR, 0.5, 0.9), self.positions[order], colors[order], legend
         )
-        across, up = (Scale.along(plane, k, self.titles[axis], columns) for k, axis in enumerate((x, y)))
+        across, up = (Scale.along(plane, k, self.titles[axis], columns, self.rescaled) for k, axis in enumerate((x, y)))
         return Picture(across, up, dots=dots, marks=self._marks(plane, selected) if columns else [])
 
     def _colors(self, selected: Feature | None) -> tuple[Ints, list[str]]:
