@@ -122,7 +122,7 @@ class Reading:
     def bell(self) -> PeakFit | None:
         """The Gaussian fitted to a peak, if the rows gather in every direction."""
         is_whole = self.kind == "peak" and "unresolved" not in self.name.verdicts and not self.too_few
-        return _peak_fit(self.shape) if is_whole else None
+        return _peak_fit(self.shape) if is_whole and (self.shape.fit.theta < 1).all() else None
 
     @cached_property
     def misfit(self) -> Misfit | None:

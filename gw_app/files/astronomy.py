@@ -11,6 +11,7 @@ import pandas as pd
 
 from gw_app.common.arrays import Ints
 from gw_app.common.errors import InputError
+from gw_app.common.wording import listed
 from gw_app.files.reading import Options, chosen_table, flat_columns, reading, remarks_of
 from gw_app.tables.columns import distinct_names
 from gw_app.tables.roles import Role
@@ -22,6 +23,7 @@ _ROLES: dict[Role, str] = {
     "time": r"time\.(epoch|start|end|creation)\b",
     "angle": r"pos\.(eq\.ra|\w+\.lon|posang)$",
 }
+_TIME_SCALES = ("TIME", "UTC", "TAI", "TT", "TDB", "TCB", "TCG", "GPS", "UT1")
 
 
 def read_fits(path: Path, options: Options, notes: list[str]) -> pd.DataFrame:
@@ -42,14 +44,15 @@ def _fits_table(path: Path, options: Options, notes: list[str]) -> tuple[Any, li
         unit = units[chosen_table(names, options.sheet, int(np.argmax([u.header["NAXIS2"] for u in units])), notes)]
         # A null is a stored value. Astropy looks for it after scaling, and not at all in a table of text.
         stored, in_text = np.ndarray.view(unit.data, np.ndarray), isinstance(unit, fits.TableHDU)
-        table = Table() if in_text else Table.read(unit, astropy_native=options.guesses > 1, unit_parse_strict="silent")
+        table = Table() if in_text else Table.read(unit, unit_parse_strict="silent")
         for n, column in enumerate(unit.columns):
             cells = stored[stored.dtype.names[n]]
             if in_text:
                 table[column.name] = MaskedColumn(_from_text(cells, column), unit=column.unit)
             elif column.null is not None and cells.dtype.kind in "iu" and (column.bscale or column.bzero):
                 table[column.name] = MaskedColumn(unit.data.field(n), mask=cells == column.null, unit=column.unit)
-            if column.name in table.colnames and (ucd := unit.header.get(f"TUCD{n + 1}")):
+            is_time = str(column.coord_type).partition("(")[0].upper() in _TIME_SCALES
+            if column.name in table.colnames and (ucd := "time.epoch" if is_time else unit.header.get(f"TUCD{n + 1}")):
                 table[column.name].info.meta = {"ucd": ucd}
     return table, names
 
@@ -118,23 +121,43 @@ def _as_frame(table: Any, sheets: list[str], notes: list[str]) -> pd.DataFrame:
 
     table, roles = Table(table, copy=False), dict[str, Role]()
     for name in table.colnames:
+        if table[name].shape[1:] == (2,) and _ucd(table[name]) == "time.epoch":  # a Julian date in two parts
+            table[name] = Time(*np.asarray(table[name], float).T, format="jd")
         if isinstance(table[name], Time):
             table[name] = np.ma.array(table[name].unmasked.datetime64, mask=table[name].mask).filled(
                 np.datetime64("NaT")
             )
     table = represent_mixins_as_columns(table)  # a coordinate becomes its two angles
     for name in table.colnames:
+        ucd = _ucd(table[name])
         if table[name].shape[1:] == (1,):
             table[name] = table[name][:, 0]
-        ucd = str((table[name].info.meta or {}).get("ucd", "")).partition(";")[0].strip().lower()
+        if table[name].dtype.kind == "S":
+            text = np.strings.decode(np.asarray(table[name]), "utf-8", "replace")
+            table[name] = np.ma.array(text, mask=np.ma.getmaskarray(table[name]))
         if role := next((role for role, pattern in _ROLES.items() if re.match(pattern, ucd)), None):
             roles[name] = role
-    table.convert_bytestring_to_unicode()
+    _join_sexagesimal(table, notes)
     nested = {name: table[name].ndim > 1 or _holds_arrays(table[name]) for name in table.colnames}
     flat = flat_columns(nested, notes)
     frame = table[flat].to_pandas(index=False) if flat else pd.DataFrame()
     frame.attrs = {"roles": roles, "read with": {"sheets": sheets}}
     return frame
+
+
+def _ucd(column: Any) -> str:
+    return str((column.info.meta or {}).get("ucd", "")).partition(";")[0].strip().lower()
+
+
+def _join_sexagesimal(table: Any, notes: list[str]) -> None:
+    """Journals give each part of a position a column of its own."""
+    for name, parts, degrees in (("RAdeg", ["RAh", "RAm", "RAs"], 15), ("DEdeg", ["DEd", "DEm", "DEs", "DE-"], 1)):
+        if set(parts) <= set(table.colnames) and name not in table.colnames:
+            size = sum(np.ma.asarray(table[part], float) / 60**k for k, part in enumerate(parts[:3]))
+            signs = np.where(np.asarray(table["DE-"]) == "-", -1, 1) if "DE-" in parts else 1
+            table.add_column(degrees * signs * size, table.colnames.index(parts[0]), name)
+            table.remove_columns(parts)
+            notes.append(f"Joined {listed(parts)} into {name}.")
 
 
 def _holds_arrays(column: Any) -> bool:

@@ -36,7 +36,7 @@ _DATE = (
 _BOUND = rf"[<>≤≥]=? ?{_NUMBER}"
 # What a lab could not measure, or did not.
 _LIMIT = rf"{_BOUND}|[<>≤≥]=? ?(?i:[LU]?LO[DQ]|M?DL|RL)|BDL|bdl|BLO?Q|LO[DQ]|N/?[DQT]|nd|n\.[a-z]\."
-BOUNDS = "<number"  # stands for all bounds, which may be many
+BOUNDS = "< or > a number"  # stands for all bounds, which may be many
 MOST_WORDS = 5  # of a column, on offer as meaning "missing"
 _KINDS: list[tuple[CellKind, re.Pattern[str]]] = [
     ("missing", re.compile(f"{_MISSING}|{_LIMIT}")),
@@ -157,7 +157,8 @@ class Interpreter:
             else:
                 text = text.str.replace(group, "", regex=True)
         numbers = _plain_numbers(text)
-        return None if numbers.isna().any() else numbers
+        is_rounded = numbers.dtype.kind not in "iu" and text.head(1000).str.fullmatch(r"\d{19,}").all()  # a long id
+        return None if is_rounded or numbers.isna().any() else numbers
 
     def _dates(self, text: pd.Series) -> pd.Series | None:
         def parsed(form: str | None, day_first: bool = False) -> pd.Series | None:
@@ -191,7 +192,7 @@ class Interpreter:
             cells = counted(sum(found["count"] for found in alike), "cell")
             where = f"{listed([found['column'] for found in alike])} ({cells})"
             if missing and word != "NA":
-                notes.append(f"Took {word} to mean “missing” in {where}.")
+                notes.append(f"Took {'bounds such as <0.05' if word == BOUNDS else word} to mean “missing” in {where}.")
             elif word == "NA" and not missing:
                 notes.append(f"Kept NA as a label in {where}. It might mean “missing”.")
         return notes
@@ -224,6 +225,8 @@ def is_exact_text(cell: str) -> bool:
 
 def are_codes(name: str, cells: list[str]) -> bool:
     """Whether these only look like numbers, as plate 001 and well 1E1 do."""
+    if cells and "." in cells[0]:
+        return False
     cells = [cell for cell in cells if kind_of(cell) != "missing"]
     padded = [bool(re.fullmatch(r"0\d+", cell)) for cell in cells]
     if names_groups_or_rows(name):

@@ -55,7 +55,8 @@ def read_delimited(path: Path, scratch: Path, options: Options, notes: list[str]
             numbers = (
                 cell for row in data for cell in row if ("," in cell or "." in cell) and kind_of(cell) == "number"
             )
-            decimal = decimal or decimal_mark(numbers, separator)
+            has_commas = any("," in cell for row in data for cell in row)
+            decimal = decimal or (decimal_mark(numbers, separator) if has_commas or separator == ";" else ".")
             _state_need(path, layout, data)
             skipped = ends[layout.start - 1] if layout.start else 0
             # Pandas reads a file by its path on several cores, so a clean one is not copied.
@@ -69,9 +70,16 @@ def read_delimited(path: Path, scratch: Path, options: Options, notes: list[str]
         columns = dict(zip(names, zip_longest(*data, fillvalue=""), strict=False))
         codes = [name for name, cells in columns.items() if options.guesses > 1 and are_codes(name, list(cells))]
         parse = partial(_parse, path, names, options.missing_words, skipped, copied, dialect)
-        table = parse(as_text := [*codes, *_text_columns(names, layout, data)])
+        kinds = dict.fromkeys([*codes, *_text_columns(names, layout, data)], "str")
+        fractions = {name: "float" for name, cells in columns.items() if any(decimal in cell for cell in cells)}
+        try:
+            table = parse(fractions | kinds)  # a quarter faster, where the first rows speak for all
+        except InputError, UnicodeError:
+            raise
+        except ValueError:
+            table = parse(kinds)
         if rounded := [name for name in names if _may_be_rounded(table[name])]:  # long ids that come late
-            table = parse([*as_text, *rounded])
+            table = parse(kinds | dict.fromkeys(rounded, "str"))
         _refuse_open_quotes(table, separator)
         if separator == SPACES and table.iloc[:, layout.width - 1].hasnans:
             _refuse_short_rows(path, layout.width, skipped, copied)
@@ -150,7 +158,8 @@ def _encoding(path: Path) -> str:
     with path.open("rb") as stream:
         head = stream.read(ENCODING_BYTES)
     whole_lines = head if len(head) < ENCODING_BYTES or b"\0" in head else head[: head.rfind(b"\n") + 1] or head
-    match = from_bytes(whole_lines, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    matches = from_bytes(whole_lines, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
+    match = next((match for match in matches if match.encoding == "utf_8"), matches.best())  # never valid by chance
     if match is None or "\0" in str(match):
         raise InputError("The file is not text, nor any kind of table that can be read here.")
     return codecs.lookup(match.encoding).name
@@ -246,9 +255,8 @@ def _text_columns(names: list[str], layout: Layout, data: list[list[str]]) -> li
 
 
 def _may_be_rounded(column: pd.Series) -> bool:
-    if column.dtype != float:
+    if column.dtype != float or ((values := column.to_numpy())[:100] % 1 > 0).any():
         return False
-    values = column.to_numpy()
     return bool(2**53 < np.fmax.reduce(values, initial=0) < 2**64 and not (values[np.isfinite(values)] % 1).any())
 
 
@@ -277,7 +285,7 @@ def _parse(
     skipped: int,
     copied: bool,
     dialect: dict[str, Any],
-    as_text: list[str],
+    kinds: dict[str, str],
 ) -> pd.DataFrame:
     told = [word for word in words if words[word]]
     usual = [word for word in MISSING_WORDS if word not in words]
@@ -290,9 +298,9 @@ def _parse(
                 skiprows=0 if copied else skipped,
                 names=names,
                 index_col=False,
-                dtype=dict.fromkeys(as_text, "str") or None,
+                dtype=kinds or None,
                 keep_default_na=False,
-                na_values={name: ["", *told] if name in as_text else [*usual, *told] for name in names},
+                na_values={name: ["", *told] if kinds.get(name) == "str" else [*usual, *told] for name in names},
                 **dialect,
             )
     except pd.errors.ParserError as error:

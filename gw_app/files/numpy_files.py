@@ -20,11 +20,20 @@ def read_numpy(path: Path, options: Options, notes: list[str]) -> pd.DataFrame:
             if isinstance(loaded, np.ndarray):
                 return _as_frame(loaded, notes)
             with loaded as archive:
-                return _from_archive(dict(archive), options, notes)
+                pickled = [name for name in archive if _is_pickled(archive, name)]
+                if 0 < len(pickled) < len(archive):
+                    notes.append(f"Skipped {listed(pickled)}: pickled objects could run code.")
+                plain = [name for name in archive if name not in pickled] or pickled
+                return _from_archive({name: archive[name] for name in plain}, options, notes)
         except ValueError as error:
             if "allow_pickle" not in str(error):
                 raise
             raise InputError("The file holds pickled objects, which could run code. Save plain arrays.") from None
+
+
+def _is_pickled(archive: np.lib.npyio.NpzFile, name: str) -> bool:
+    with archive.zip.open(f"{name}.npy") as stream:  # type: ignore[union-attr]
+        return b"'|O'" in stream.read(128)
 
 
 def _from_archive(arrays: dict[str, np.ndarray], options: Options, notes: list[str]) -> pd.DataFrame:
@@ -47,7 +56,7 @@ def _from_archive(arrays: dict[str, np.ndarray], options: Options, notes: list[s
 
 def _native(array: np.ndarray) -> np.ndarray:
     array = array.astype(array.dtype.newbyteorder("="), copy=False)
-    return np.strings.decode(array, errors="replace") if array.dtype.kind == "S" else array
+    return np.strings.decode(array, "utf-8", "replace") if array.dtype.kind == "S" else array
 
 
 def _as_frame(array: np.ndarray, notes: list[str]) -> pd.DataFrame:

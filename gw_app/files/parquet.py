@@ -83,7 +83,9 @@ def _period_of(field: Any) -> str | None:
 
 def _as_frame(arrow: Any, schema: Any, names: Sequence[str]) -> pd.DataFrame:
     for j, field in enumerate(schema):
-        if frequency := _period_of(field):
+        if pa.types.is_decimal(field.type):  # with no fraction it may be an id, which a float would round
+            arrow = arrow.set_column(j, field.name, arrow[j].cast(pa.float64() if field.type.scale else pa.string()))
+        elif frequency := _period_of(field):
             ordinals = arrow[j].cast(pa.int64()).fill_null(pd.NaT.value).to_numpy()
             starts = pd.PeriodIndex.from_ordinals(ordinals, freq=frequency).to_timestamp()
             arrow = arrow.set_column(j, field.name, pa.array(starts))
@@ -115,7 +117,7 @@ def _batches(fragment: Any, groups: list[int] | None, schema: Any, rows: int) ->
 
 
 def _is_text(kind: Any) -> bool:
-    return "string" in str(kind).partition("<")[0] or "binary" in str(kind).partition("<")[0]
+    return "string" in str(kind).partition("<")[0]
 
 
 @dataclass(frozen=True)
@@ -148,6 +150,9 @@ class ParquetStore:
         schema = self._source.schema
         nested = {field.name: pa.types.is_nested(getattr(field.type, "storage_type", field.type)) for field in schema}
         stored = flat_columns(nested, notes)
+        if binary := [name for name in stored if "binary" in str(schema.field(name).type)]:
+            notes.append(f"Skipped {listed(binary)}: each cell holds raw bytes.")
+            stored = [name for name in stored if name not in binary]
         self.columns = distinct_names([_STORED_INDEX.sub("index", name) for name in stored])
         self._stored_names = dict(zip(self.columns, stored, strict=True))
         with reading("Parquet"):
@@ -156,6 +161,8 @@ class ParquetStore:
                 for name, own in self._stored_names.items()
                 if own in (schema.pandas_metadata or {}).get("index_columns", ()) or _period_of(schema.field(own))
             }
+            described = (schema.pandas_metadata or {}).get("columns", ())
+            self.roles |= {str(found["name"]): "group" for found in described if found["pandas_type"] == "categorical"}
             self._text_bytes = self._probed([name for name in stored if _is_text(self._source.schema.field(name).type)])
 
     def _probed(self, columns: list[str]) -> dict[str, float]:

@@ -47,6 +47,8 @@ _FORMATS: list[tuple[bytes, Callable[[Path, Options, list[str]], pd.DataFrame], 
     (rb"SIMPLE  =", read_fits, 4.5),
     (rb"# %ECSV", partial(read_text_table, "ECSV", "ecsv"), 12),
     (rb"(?:\\.*\n|\s*?\n)*+(?:\|.*\|[ \r]*\n){1,4}+(?!\|).*\w", partial(read_text_table, "an IPAC table", "ipac"), 20),
+    (rb"(?:\\.*\n){200}", partial(read_text_table, "an IPAC table", "ipac"), 20),  # its names lie further down
+    (rb"# +1 [A-Z_]+ .*\n# +\d+ [A-Z]", partial(read_text_table, "a SExtractor catalog", "sextractor"), 20),
     (rb"(?s).*\nByte-by-byte Description", partial(read_text_table, "a journal's table", "mrt"), 20),
     (rb"(?is)\s*<.{0,2000}?VOTABLE", read_votable, 6),
     (rb"(?i)(?:\s|%[^\n]*\n)*+@relation", read_arff, 8),
@@ -135,7 +137,7 @@ def _read(path: Path, scratch: Path, options: Options, notes: list[str]) -> pd.D
         if re.match(signature, start):
             need_to_read(bytes_per_byte * size)
             return reader(path, options, notes)
-    if re.match(rb"\s*(<[!?a-zA-Z]|[\[{]\s*[\[{\"])", start):
+    if re.match(rb"\s*(<(?![^<>]*>[,;\t])[!?a-zA-Z]|[\[{]\s*[\[{\"])", start):
         raise InputError("The file holds HTML, XML or JSON, not a table. Save it as CSV.")
     if zipfile.is_zipfile(path) and start.startswith(b"PK"):
         with zipfile.ZipFile(path) as archive:

@@ -75,11 +75,11 @@ def cells_table(data: Any, genes: Sequence[str], notes: list[str]) -> pd.DataFra
     parts = {
         key.removeprefix("X_"): np.asarray(values, float)
         for key, values in data.obsm.items()
-        if isinstance(values, np.ndarray) and values.dtype.kind in "iuf" and values.ndim == 2
+        if isinstance(values, np.ndarray | pd.DataFrame) and values.ndim == 2 and np.asarray(values).dtype.kind in "iuf"
     }
     leading = next((key for key in parts if key.lower() == "pca"), None)
-    few = 0 < data.n_vars <= MOST_COLUMNS and data.X is not None
-    if leading is None and not few and data.n_vars and data.X is not None:
+    few = data.n_vars <= MOST_COLUMNS and _has_matrix(data)
+    if leading is None and not few and _has_matrix(data):
         parts[leading := "pca"] = _components(data, notes)
     embedded = {
         f"{'PC' if key == leading else key.upper()} {j + 1}": column
@@ -99,9 +99,16 @@ def cells_table(data: Any, genes: Sequence[str], notes: list[str]) -> pd.DataFra
     return table
 
 
+def _has_matrix(data: Any) -> bool:
+    try:
+        return data is not None and data.shape[1] > 0 and data.X is not None
+    except KeyError:  # as AnnData answers where the file has none
+        return False
+
+
 def _genes(data: Any, genes: Sequence[str]) -> dict[str, Floats]:
     """From `raw` where that has them, as Scanpy's plots take them."""
-    sources, places = [data] if data.raw is None else [data.raw, data], dict[tuple[int, int], str]()
+    sources, places = [source for source in (data.raw, data) if _has_matrix(source)], dict[tuple[int, int], str]()
     known = [{str(name): j for j, name in reversed(list(enumerate(source.var_names)))} for source in sources]
     spellings = {name.casefold(): name for names in known for name in names} if genes else {}
     for gene in genes:
@@ -139,6 +146,8 @@ def _components(data: Any, notes: list[str]) -> Floats:
         runs.append(scipy.sparse.csr_array(run, dtype=np.float32))
         need_to_read(held := held + 32 * runs[-1].nnz)
     matrix = scipy.sparse.vstack(runs, format="csr")
+    if not np.isfinite(matrix.data).all():
+        raise InputError("The cells have no components, and their matrix has gaps. Fill them, or add X_pca.")
     if counts := bool((matrix.data % 1 == 0).all() and matrix.data.min(initial=0) >= 0):
         totals = np.maximum(matrix.sum(1), 1)
         matrix = (scipy.sparse.diags_array(np.median(totals) / totals) @ matrix).log1p()
@@ -154,7 +163,7 @@ def write_h5ad(
 ) -> None:
     """These cells with all that the file has of them, and more columns in `obs`."""
     with _opened(path, []) as data, tempfile.TemporaryDirectory() as scratch:
-        need_to_read(3 * sum(_stored_bytes(source.X) for source in (data, data.raw) if source is not None))
+        need_to_read(3 * sum(_stored_bytes(source.X) for source in (data, data.raw) if _has_matrix(source)))
         some = data.to_memory()[rows].copy()
         obs = some.obs.rename(columns=renamed)
         names = distinct_names([*obs.columns, *(name.replace("/", "_") for name in added.columns)])[obs.shape[1] :]

@@ -105,7 +105,8 @@ class _Shells:
         radii, size = _log_radii(crowd, seen), max(2, round(crowd.mass * len(seen)))
         order = np.argpartition(radii, count := min(SURROUNDINGS * size, len(seen) // 2))[: count + 1]
         own, around = np.split(order := order[radii[order].argsort()], [min(size, count)])
-        host = hosts[[np.bincount(hosts.log_densities(seen[around]).argmax(0)).argmax()]]
+        beside = np.bincount(hosts.log_densities(seen[around]).argmax(0))
+        host = hosts[np.flatnonzero(beside >= beside.max() / 2)].merged()  # a graph may have cut a level background
         fills_a_gap = np.quantile(others.log_density(seen[own]), 0.8) > others.log_density(crowd.centers)[0] + HOLLOW
         if fills_a_gap or crowd.mass > LARGEST * host.mass or crowd.log_sizes[0] > host.log_sizes[0] - np.log(2):
             return None

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from gw_app.common.arrays import Floats
+from gw_app.common.threads import in_parallel
 from gw_app.common.wording import counted, listed
 
 _NINES = re.compile(r"-?9*\.?9+")
@@ -44,19 +45,23 @@ def _numeric(table: pd.DataFrame) -> Iterator[tuple[str, Floats]]:
 
 def extremes(table: pd.DataFrame) -> Tally:
     """At each end: up to two values that look like codes, with their counts, and the next value."""
-    tally: Tally = {}
-    for name, values in _numeric(table):
-        found = tally[name] = Counter()
-        for end in (np.fmin, np.fmax):
-            rest = values
-            for _ in range(3):
-                value = float(end.reduce(rest, initial=np.nan))
-                if not _looks_like_code(value):
-                    found.update({value: 0} if np.isfinite(value) else {})
-                    break
-                others = rest != value
-                found[value], rest = len(rest) - int(others.sum()), rest[others]
-    return tally
+    columns = dict(_numeric(table))
+    count = in_parallel if table.size > 10**6 else lambda work, parts: list(map(work, parts))
+    return dict(zip(columns, count(_extremes_of, list(columns.values())), strict=True))
+
+
+def _extremes_of(values: Floats) -> Counter[float]:
+    found = Counter[float]()
+    for end in (np.fmin, np.fmax):
+        rest = values
+        for _ in range(3):
+            value = float(end.reduce(rest, initial=np.nan))
+            if not _looks_like_code(value):
+                found.update({value: 0} if np.isfinite(value) else {})
+                break
+            others = rest != value
+            found[value], rest = len(rest) - int(others.sum()), rest[others]
+    return found
 
 
 def find_codes(table: pd.DataFrame, decided: Mapping[str, bool], tally: Tally, n_rows: int) -> list[Code]:

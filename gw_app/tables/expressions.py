@@ -3,7 +3,7 @@
 import ast
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import reduce
 from typing import Any
 
@@ -56,6 +56,20 @@ def parsed(expression: str) -> tuple[ast.expr, dict[str, str]]:
         return ast.parse("".join(parts).strip(), mode="eval").body, quoted
     except SyntaxError, ValueError, RecursionError, MemoryError:
         raise InputError(_UNREADABLE) from None
+
+
+def with_names(expression: str, names: Mapping[str, str]) -> str:
+    """After columns were renamed.
+
+    >>> with_names("log(`a b`) > x and k = 'x'", {"a b": "c", "x": "y z"})
+    "log(c) > `y z` and k = 'x'"
+    """
+
+    def renamed(found: re.Match[str]) -> str:
+        new = names.get(old := found[0].strip("`"), old)
+        return found[0] if new == old else new if new.isidentifier() else f"`{new}`"
+
+    return re.sub(r"""`[^`]*`|"[^"]*"|'[^']*'|\b[^\W\d]\w*+(?!\s*\()""", renamed, expression)
 
 
 def evaluate(expression: str, table: pd.DataFrame) -> pd.Series:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from gw_app.common.arrays import Flags, Floats, Ints
 from gw_app.common.errors import InputError
@@ -87,8 +88,9 @@ def misspellings(column: pd.Series) -> dict[str, str]:
 def misspelled_columns(table: pd.DataFrame) -> dict[Any, dict[str, str]]:
     """The `misspellings` of each column of labels that has any."""
     names = [name for name, dtype in table.dtypes.items() if dtype.kind == "O"]
-    few = (name for name in names if table[name].head(2000).astype("str").nunique() <= MOST_GROUPS)
-    return {name: found for name in few if (found := misspellings(table[name].astype("str")))}
+    words = (name for name in names if infer_dtype(table[name].head(2000)) in ("string", "categorical"))
+    few = (name for name in words if table[name].head(2000).nunique() <= MOST_GROUPS)
+    return {name: found for name in few if (found := misspellings(table[name]))}
 
 
 def could_be_label(column: pd.Series, is_group: bool = False) -> bool:

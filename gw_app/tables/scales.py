@@ -60,7 +60,7 @@ def unwrapping(angles: Floats) -> Rescaling | None:
     """A cut where the circle is emptiest, if the present one runs through far more rows."""
     if not len(angles := judged(angles)):
         return None
-    period = 2 * np.pi if np.isclose(np.ptp(angles), 2 * np.pi, rtol=0.02) else 360.0
+    period = next((turn for turn in (2 * np.pi, 24.0) if np.isclose(np.ptp(angles), turn, rtol=0.005)), 360.0)
     low = -period / 2 if angles.min() < 0 else 0.0
     counts = np.histogram(angles, ARCS, (low, low + period))[0]
     if counts.sum() < len(angles) or not (counts[0] and counts[-1]):

@@ -1,5 +1,7 @@
 """Astronomers' formats, AnnData, and the corners of Parquet, workbooks, ARFF and NumPy."""
 
+from decimal import Decimal
+
 import anndata
 import h5py
 import numpy as np
@@ -58,6 +60,31 @@ def test_times_and_coordinates_become_columns(form, path, rng):
     assert explorer.columns == ["c.ra", "c.dec"]
     assert_allclose(explorer.table["c.ra"], place.ra.deg)
     assert (explorer.table["t"].dt.strftime("%F") == "2020-05-31").all()
+
+
+def test_a_missions_own_clock_keeps_its_numbers(path):
+    Table({"TIME": [1400.25, 1400.5] * units.d}, meta={"TIMESYS": "TDB", "BJDREFI": 2457000}).write(path, format="fits")
+    assert list(gw.read_table(path)["TIME"]) == [1400.25, 1400.5]
+
+
+def test_a_position_in_parts_is_joined(path):
+    parts = {"RAh": [1], "RAm": [30], "RAs": [36.0], "DE-": ["-"], "DEd": [0], "DEm": [30], "DEs": [0], "s": [b"\xe9"]}
+    Table(parts).write(path, format="fits")
+    assert gw.read_table(path).iloc[0, :2].to_dict() == pytest.approx({"RAdeg": 22.65, "DEdeg": -0.5})
+
+
+def test_parquets_decimals_categories_and_bytes(path, rng):
+    prices = [Decimal(n) / 100 for n in rng.integers(9999, size=30).tolist()]
+    pd.DataFrame({"price": prices, "k": pd.Categorical(100 + np.arange(30) % 5), "shape": b"\x01\xff"}).to_parquet(path)
+    explorer = gw.Explorer(path)
+    assert (list(explorer.table), explorer.columns) == (["price", "k"], ["price"])
+
+
+def test_anndata_without_a_matrix_opens_on_its_embeddings(path, rng):
+    data = anndata.AnnData(obs=(source := cells(rng)).obs, var=source.var)
+    data.obsm["spatial"] = pd.DataFrame(rng.random((300, 2)), data.obs_names, ["x", "y"])
+    data.write_h5ad(path)
+    assert gw.Explorer(path).columns == gw.Explorer(data).columns == ["SPATIAL 1", "SPATIAL 2"]
 
 
 def test_an_old_votable_keeps_gaps_roles_and_its_overflow(path):

@@ -72,6 +72,8 @@ LAYOUTS = {
     "a wrong header": fcs(header=(START - 40, START + 9)),
     "a byte short": fcs(header=(START, START + 190), ENDDATA=START + 190),
     "a byte long": fcs(header=(START, START + 192), ENDDATA=START + 192),
+    "no end": fcs(header=(START, 0), ENDDATA=0),
+    "no count": fcs(TOT=0, BYTEORD="1234", P1G="NA"),
     "padding": fcs(FLOATS + bytes(120)),
 }
 
@@ -96,6 +98,7 @@ def test_a_later_data_set_can_be_chosen(read):
     content = fcs(NEXTDATA=START + 192) + fcs((2 * VALUES).astype("<f4").tobytes())
     assert read(content).attrs["notes"] == ["Read data set 1, and not data set 2."]
     assert_array_equal(read(content, sheet="data set 2"), 2 * VALUES)
+    assert "missing or damaged" in read(content[: START + 200]).attrs["notes"][0]
     with pytest.raises(gw.InputError, match="holds data set 1 and data set 2"):
         read(content, sheet="3")
 
@@ -109,6 +112,7 @@ def test_a_later_data_set_can_be_chosen(read):
         "$SPILL/2,2,3,1,0.2,0.05,1/",
         "$P2S/CD3/SPILLOVER/2,CD3,PE-A,1,0.2,0.05,1/",
         "$SPILLOVER/3,FITC-A,APC-A,PE-A,1,0.1,0.2,0,1,0,0.05,0,1/",
+        "$SPILLOVER/0/SPILL/2,FITC-A,PE-A,1,0.2,0.05,1/",
         "$COMP/2,1,0.2,0.05,1/",
         "$COMP/3,1,0,0,0,1,0.2,0,0.05,1/",
     ],
@@ -140,7 +144,7 @@ def test_a_matrix_that_must_not_be_applied_is_noted(content, note, read):
         (fcs()[:-30], "holds 13 of its 16 events"),
         (fcs(MODE="U"), "histograms"),
         (fcs(PAR="x"), "damaged"),
-        (fcs(TOT=0), "no events"),
+        (fcs(b"", TOT=0), "no events"),
     ],
     ids=range(4),
 )

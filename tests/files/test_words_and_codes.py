@@ -9,7 +9,7 @@ import gw_app as gw
 @pytest.fixture
 def read(tmp_path):
     def read(lines, **options):
-        (tmp_path / "t.csv").write_text("\n".join(lines) + "\n")
+        (tmp_path / "t.csv").write_text("\n".join(lines) + "\n", "utf-8")
         return gw.read_table(tmp_path / "t.csv", **options)
 
     return read
@@ -25,6 +25,10 @@ def test_values_below_a_limit_are_missing_until_that_is_undone(read):
     assert (len(table), list(table.isna().sum()), list(table.dtypes)) == (23, [0, 3, 3], ["str", float, float])
     assert "Took <LOD to mean “missing” in a and b (2 cells)." in table.attrs["notes"]
     assert read(lines, missing_words={"<LOD": False})["a"][0] == "<LOD"
+
+
+def test_a_true_minus_sign_among_plain_numbers_is_utf8(read):
+    assert (read(["name,a,b", *(f"n{n},{n * 71.3:.3f},−0.{n}7" for n in range(40))])["b"] < 0).all()
 
 
 def test_any_word_can_be_said_to_mean_missing(read):

@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import gw_app as gw
 from tests.support.files import cells, stars, write_fcs
-from tests.support.frames import exported, frame, logged
+from tests.support.frames import edited, exported, frame, logged, opened
 
 
 class Data:
@@ -88,6 +88,21 @@ def test_a_broken_step_can_be_mended_in_the_form(page):
     assert "no column 'r'" in str(page.shown["panels"]["data-recipe"])
     page.do("edit-step").do("expression", "a > 1").do("add-step")
     assert "Explore this" in str(page.shown["panels"]["data-title"])
+
+
+def test_expressions_follow_a_column_to_its_other_name(page):
+    page.do("kind", "rename").do("new-name", "A 1", 0).do("add-step").add("filter", expression="`A 1` > 1")
+    assert page.do("remove-step").draft["recipe"] == [{"kind": "filter", "expression": "a > 1"}]
+
+
+def test_compare_takes_the_sheet_of_the_same_name(client, workspace, table, tmp_path):
+    for name in ("first.xlsx", "second.xlsx"):
+        with pd.ExcelWriter(tmp_path / name) as book:
+            table.to_excel(book, sheet_name="Day 1", index=False)
+            table[:50].to_excel(book, sheet_name="Day 2", index=False)
+    first, second = (workspace.datasets.link(tmp_path / name).id for name in ("first.xlsx", "second.xlsx"))
+    shown = edited(client, opened(client, first, sheet="Day 2"), ("against", f"data:{second}"), tab="compare")
+    assert shown["pictures"]["second"]["title"] == "second.xlsx, Day 2 · 50 rows"
 
 
 def test_a_role_changes_the_columns_in_use(page):

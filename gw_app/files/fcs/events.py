@@ -1,6 +1,7 @@
 """From stored numbers to values on a linear scale."""
 
 import os
+import re
 from typing import IO
 
 import numpy as np
@@ -30,12 +31,17 @@ def linear_events(stream: IO[bytes], data: DataSet, notes: list[str]) -> Floats:
     for row, kind, name, (amplifier, gain, top) in zip(values, kinds, data.of_channels("N"), scales, strict=True):
         decades, bottom = (*map(float, amplifier.split(",")), 0)[:2]
         if name.lower() == "time":
-            row *= float(keywords.get("$TIMESTEP", 1)) or 1
+            row *= _factor(keywords.get("$TIMESTEP", "1"))
         elif decades > 0 and kind in "IA":
             row[:] = (bottom or 1) * 10 ** (decades * row / float(top))
-        elif float(gain) not in (0, 1):
-            row /= float(gain)
+        elif _factor(gain) != 1:
+            row /= _factor(gain)
     return values
+
+
+def _factor(text: str) -> float:
+    """Vendors write 0 or NA for none, and some a decimal comma."""
+    return (float(text.replace(",", ".")) if re.fullmatch(r"[\d.,]+(?i:e[-+]?\d+)?", text) else 0) or 1
 
 
 def _stored(stream: IO[bytes], data: DataSet, kinds: list[str], notes: list[str]) -> Floats:
@@ -43,7 +49,7 @@ def _stored(stream: IO[bytes], data: DataSet, kinds: list[str], notes: list[str]
     start, count = data.extent(sum(widths), stream.seek(0, os.SEEK_END), notes)
     check_shape(count, len(kinds))
     need_to_read(8 * (count * (len(kinds) + 2) + 4 * RUN * len(kinds)))
-    order = [int(place) - 1 for place in data.keywords.get("$BYTEORD", "1,2,3,4").split(",")]
+    order = [int(place) - 1 for place in re.findall(r"\d", data.keywords.get("$BYTEORD", "1,2,3,4"))]
     # Instruments keep flags in the bits above a channel's range.
     masks = [2 ** min((round(float(top)) - 1).bit_length(), 64) - 1 for top in data.of_channels("R", "1e20")]
     packed, ends = any(width % 8 for width in widths), np.cumsum(widths)

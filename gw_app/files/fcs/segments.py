@@ -1,6 +1,5 @@
 """A file's data sets: their keywords, and where their events lie."""
 
-import re
 from dataclasses import dataclass
 from typing import IO
 
@@ -22,15 +21,16 @@ class DataSet:
 
     def extent(self, event_bits: int, file_size: int, notes: list[str]) -> tuple[int, int]:
         """The events' first byte, and their number. Where the offsets disagree with that number, it is trusted."""
-        stated = int(self.keywords.get("$TOT", -1))
-        if not stated or not self.spans:
-            raise InputError("The file holds no events.")
+        stated = int(self.keywords.get("$TOT", 0))
         wanted = -(-stated * event_bits // 8)
-        start, length = min(self.spans, key=lambda span: abs(span[1] - wanted))
+        spans = [(start, length if length > 0 else wanted) for start, length in self.spans]  # an end may be zero
+        start, length = min(spans, key=lambda span: abs(span[1] - wanted), default=(0, 0))
+        if 8 * (length + 1) < event_bits:
+            raise InputError("The file holds no events.")
         count = stated if stated > 0 and length >= wanted - 1 else 8 * length // event_bits
         if (present := 8 * (file_size - start) // event_bits) < count:
             raise InputError(f"The file is cut short: it holds {max(0, present):,} of its {count:,} events.")
-        if len(set(self.spans)) > 1:
+        if len(set(spans)) > 1:
             notes.append("The header and the keywords place the data differently. Took the place that fits the events.")
         if stated > 0 and abs(length - wanted) == 1:
             notes.append("The data's end is off by a byte, which some instruments write. All events were read.")
@@ -42,24 +42,28 @@ class DataSet:
 
 def data_sets(stream: IO[bytes], notes: list[str]) -> list[DataSet]:
     """Each is a file of its own, whose offsets count from its own start."""
-    found, base = list[DataSet](), 0
-    while len(found) < MOST_DATA_SETS:
-        stream.seek(base)
-        if not re.match(rb"FCS\d\.\d", header := stream.read(HEADER_BYTES)):
-            notes.append("The file points to a further data set, which is not there.")
-            break
-        offsets = [int(header[at : at + 8].strip(b" \0") or 0) for at in range(10, 42, 8)]
-        text = _segment(stream, base + offsets[0], base + offsets[1])
-        keywords = _keywords(text, text[:1])
-        first, last = _offsets(keywords, "STEXT")
-        if 0 < first < last and first != offsets[0]:
-            keywords = _keywords(_segment(stream, base + first, base + last), text[:1]) | keywords
-        ends = [(offsets[2], offsets[3]), _offsets(keywords, "DATA")]
-        found.append(DataSet(keywords, [(base + first, last - first + 1) for first, last in ends if 0 < first <= last]))
-        if (step := int(keywords.get("$NEXTDATA", 0))) <= 0:
-            break
-        base += step
+    found, base = [_data_set(stream, 0)], 0
+    try:
+        while (step := int(found[-1].keywords.get("$NEXTDATA", 0))) > 0 and len(found) < MOST_DATA_SETS:
+            found.append(_data_set(stream, base := base + step))
+    except ValueError, OverflowError:
+        notes.append("The file points to a further data set, which is missing or damaged.")
     return found
+
+
+def _data_set(stream: IO[bytes], base: int) -> DataSet:
+    stream.seek(base)
+    header = stream.read(HEADER_BYTES)
+    offsets = [int(header[at : at + 8].strip(b" \0") or 0) for at in range(10, 42, 8)]
+    text = _segment(stream, base + offsets[0], base + offsets[1])
+    keywords = _keywords(text, text[:1])
+    first, last = _offsets(keywords, "STEXT")
+    if 0 < first < last and first != offsets[0]:
+        keywords = _keywords(_segment(stream, base + first, base + last), text[:1]) | keywords
+    if not header.startswith(b"FCS") or "$PAR" not in keywords:
+        raise ValueError("no data set starts here")
+    ends = [(offsets[2], offsets[3]), _offsets(keywords, "DATA")]
+    return DataSet(keywords, [(base + first, last - first + 1) for first, last in ends if first > 0])
 
 
 def _offsets(keywords: dict[str, str], segment: str) -> tuple[int, int]:

@@ -12,7 +12,9 @@ from gw_app.files.fcs.events import RUN
 from gw_app.files.fcs.segments import DataSet
 
 KEYWORDS = ("$SPILLOVER", "SPILLOVER", "$SPILL", "SPILL", "$COMP")
-COMPENSATED = re.compile(r"(?i)(?:(?:fj)?comp[-_ ]|<)(.+?)>?")  # how FlowJo and others rename such a channel
+COMPENSATED = re.compile(
+    r"(?i)(?:fj)?comp[-_ ](.+)|<(.+)>|(.+)[-_ ]comp"
+)  # how FlowJo and others rename such a channel
 WORST_CONDITION = 1e10
 
 
@@ -29,9 +31,16 @@ class Spillover:
 
 
 def find_spillover(data: DataSet, stained: Sequence[int], notes: list[str]) -> Spillover | None:
-    """None where there is nothing to undo. A matrix without names is of all channels, or of the `stained` ones."""
+    """None where there is nothing to undo. An empty matrix under one keyword may stand beside a real one."""
+    if any(key.startswith("$DFC") and re.search("[1-9]", value) for key, value in data.keywords.items()):
+        notes.append("The instrument compensated these events as it measured them ($DFC), so that is not repeated.")
+    found = (_spillover(data.keywords[key], data, stained, notes) for key in KEYWORDS if key in data.keywords)
+    return next(filter(None, found), None)
+
+
+def _spillover(text: str, data: DataSet, stained: Sequence[int], notes: list[str]) -> Spillover | None:
+    """A matrix without names is of all channels, or of the `stained` ones."""
     names = data.of_channels("N")
-    text = next((data.keywords[key] for key in KEYWORDS if key in data.keywords), "0")
     size, *parts = (part.strip() for part in text.strip(", ").split(","))
     try:
         n = int(size)
@@ -44,7 +53,7 @@ def find_spillover(data: DataSet, stained: Sequence[int], notes: list[str]) -> S
     except ValueError:
         notes.append("The file's spillover matrix is incomplete, so nothing was compensated.")
         return None
-    done = {_plain(found[1]) for name in names if (found := COMPENSATED.fullmatch(name))}
+    done = {_plain("".join(found.groups(""))) for name in names if (found := COMPENSATED.fullmatch(name))}
     channels = [place for place in places if place is not None]
     if done & set(map(_plain, titles)) or any(COMPENSATED.fullmatch(names[j]) for j in channels):
         notes.append("The channels' names say that they are compensated already, so they were left as they are.")

@@ -14,12 +14,14 @@ from gw_app.files.fcs.segments import HEADER_BYTES, DataSet, data_sets
 from gw_app.files.fcs.spillover import KEYWORDS, Spillover, find_spillover
 from gw_app.files.reading import Options, chosen_table, reading
 from gw_app.tables.columns import distinct_names
+from gw_app.tables.roles import names_groups_or_rows
 
 MASS_COFACTOR = 5  # the field's custom for ion counts
-_CLOCK = re.compile(r"(?i)(time([\W_]?(stamp|msw|lsw|\d))?|hdr-t)")
-_BOOKKEEPING = re.compile(r"(?i)hdr-\w+|event[\W_]?(#|count|number|index)?|index|row|(sample|file)[\W_]?(id|num\w*)")
+_CLOCK = re.compile(r"(?i)(time([\W_]?(stamp|msw|lsw|\d))?|t[ml]sw|hdr-t)")
+_BOOKKEEPING = re.compile(r"(?i)hdr-\w+|event[\W_]?(#|count|number|index)?|.*index|row|(sample|file)[\W_]?(id|num\w*)")
 _FORWARD, _SIDE = re.compile(r"(?i)(FSC?(?![a-z])|forward)"), re.compile(r"(?i)([VB]?SSC?(?![a-z])|BSC|side)")
 _PULSE = re.compile(r"(?i).*(-W|width|length)|center|offset|residual|ratio.*")
+_EMBEDDING = re.compile(r"(?i)((opt|bh|fit|vi|t)[-_]?sne|umap|trimap|pca?)[\W_]?[\dxyz].*")
 _MASS = re.compile(r".*\d\)?D[id]")
 _LAYOUT = re.compile(r"\$(BEGIN|END)(DATA|STEXT|ANALYSIS)|\$P\d+(DATATYPE|G)|\$TIMESTEP")
 
@@ -36,9 +38,9 @@ def _stained(data: DataSet) -> list[int]:
     """The channels that measure a dye or a metal."""
     return [
         j
-        for j, name in enumerate(data.of_channels("N"))
-        if not (_FORWARD.match(name) or _SIDE.match(name) or _CLOCK.fullmatch(name))
-        and not (_BOOKKEEPING.fullmatch(name) or _PULSE.fullmatch(name))
+        for j, (name, marker) in enumerate(zip(data.of_channels("N"), data.of_channels("S"), strict=True))
+        if not any(side.match(title) for side in (_FORWARD, _SIDE) for title in (name, marker))
+        and not any(other.fullmatch(name) for other in (_CLOCK, _BOOKKEEPING, _PULSE, _EMBEDDING))
     ]
 
 
@@ -68,13 +70,17 @@ def read_fcs(path: Path, options: Options, notes: list[str]) -> pd.DataFrame:
             roles[name] = "id"
         elif kind.lower() == "classification":
             roles[name] = "group"
-    added = [name for name, kind in zip(names, data.of_channels("TYPE"), strict=True) if kind.lower() == "calculated"]
+    kinds = dict(zip(names, map(str.lower, data.of_channels("TYPE")), strict=True))
+    added = [name for name in names if kinds[name] == "calculated" or _EMBEDDING.fullmatch(channels[name])]
     dyes = {names[j]: float(events[j].max()) for j in _stained(data) if names[j] not in (*roles, *added)}
-    scatter = [next((name for name in names if side.match(channels[name])), None) for side in (_FORWARD, _SIDE)]
+    scatter = [
+        next((name for name in names if side.match(channels[name]) or side.match(name)), None)
+        for side in (_FORWARD, _SIDE)
+    ]
     table = pd.DataFrame(events.T, columns=names, copy=False)
     table.attrs = {
         "read with": {"sheets": titles, "spillover": spillover is not None},
-        "roles": roles,
+        "roles": roles | {name: "measurement" for name in dyes if not names_groups_or_rows(name)},  # counts may be few
         "channels": {name: channel for name, channel in channels.items() if name != channel},
         "stained": dyes,  # with the largest value of each
         "cofactors": {name: MASS_COFACTOR for name in dyes if _MASS.fullmatch(channels[name])},

@@ -46,7 +46,14 @@ def against(on: Context, value: str) -> CompareState:
     if kind != "data":
         return CompareState(label=name or None)
     last = on.workspace.visits.last_view(name)
-    return CompareState(other=Source(dataset=name) if last is None else last.source.as_read)
+    other = Source(dataset=name) if last is None else last.source.as_read
+    if other.sheet is None and on.source.sheet in _sheets(on.workspace, other):  # none was chosen, so take our own
+        other = other.but(sheet=on.source.sheet)
+    return CompareState(other=other)
+
+
+def _sheets(workspace: Workspace, source: Source) -> list[str]:
+    return workspace.table(source).attrs.get("read with", {}).get("sheets", [])
 
 
 def layout() -> list[Element]:

@@ -12,6 +12,7 @@ from gw_app.state.edits import Edits, typed_number
 from gw_app.state.page import DataState, StepForm
 from gw_app.state.source import Source
 from gw_app.tables.columns import numbers_in
+from gw_app.tables.expressions import with_names
 from gw_app.tables.scales import fitting_cofactor
 from gw_app.tables.steps import PrincipalComponents, Step, as_step
 from gw_app.tables.tidying import Rename
@@ -145,7 +146,7 @@ class Form:
         return as_step({"kind": form.kind, **fields})
 
     def recipe(self) -> tuple[Step, ...]:
-        """With the form's step. Later changes of scale follow their columns to their new names."""
+        """With the form's step. Later steps follow their columns to their new names."""
         step, edited, recipe = self.step(), self.edited, self.draft.recipe
         later = recipe[self.position + (edited is not None) :]
         if isinstance(step, Rename):
@@ -166,6 +167,8 @@ def _keeps_names(step: Step) -> bool:
 def _following(names: dict[str, str], step: Step) -> Step:
     fields = step.model_dump()
     fields |= {key: names.get(fields[key], fields[key]) for key in ("column", "time") if key in fields}
+    if "expression" in fields:
+        fields["expression"] = with_names(fields["expression"], names)
     if fields.get("columns"):
         fields["columns"] = [names.get(name, name) for name in fields["columns"]]
     return as_step(fields)
