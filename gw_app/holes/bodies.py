@@ -67,7 +67,9 @@ class Bodies:
         deep = [
             found for found in self._boundaries if passes[found.groups] and found.parted and found.depth > GAP_DEPTH
         ]
-        weights = self.search.pieces.column_weights  # which mute noise, where whitening would amplify it
+        weights = np.linalg.norm(
+            self.search.pieces.metric, axis=1
+        )  # which mute noise, where whitening would amplify it
         whitened = Whitened(
             self.study.rows, self.study.space, self.positions, self.points * weights, 0 * weights, np.diag(weights)
         )

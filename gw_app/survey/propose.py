@@ -13,6 +13,7 @@ from gw_app.survey.graph import communities, indicator, jaccard_graph, nearest_n
 
 TAME = 2.5  # standard deviations; beyond, values grow as logs. A hard clip would pile rows into a false group
 METRIC_ROWS = 3000
+MOST_DIRECTIONS = 64  # of more columns, their leading components stand in: each boundary costs the square
 NEIGHBORS = (6, 20)  # √n / 2 within these: fewer leave chance islands, and more swallow small groups
 TAIL = 5.0  # degrees of freedom. A piece's edges are cut off, so its own tails say nothing
 SLIGHT_GAIN = 0.03  # nats per row, by which several components beat one by luck
@@ -25,7 +26,7 @@ class Pieces:
 
     points: Floats
     owners: Ints
-    column_weights: Floats
+    metric: Floats  # (p, k): from tamed rows to these points
     contacts: Floats  # (k, k) summed edge weights. All pieces are connected through these
     gaps: Floats  # (k, k) between their centers
     degrees: Floats  # (k,) of all edges, inner ones included
@@ -53,7 +54,7 @@ class Pieces:
 
     def placed(self, points: Floats) -> Floats:
         """Other rows, in this metric."""
-        return _tamed(points) * self.column_weights
+        return _tamed(points) @ self.metric
 
 
 def split[Values: (Floats, Ints)](points: Values, owners: Ints) -> list[Values]:
@@ -112,8 +113,11 @@ class Neighborhoods:
     """The rows in a metric that mutes noise, each tied to its nearest others. It can be cut in many ways."""
 
     def __init__(self, points: Floats, resolution: float, rng: Generator) -> None:
-        self.resolution, self.column_weights = resolution, column_weights(points, resolution, rng)
-        self.points = _tamed(points) * self.column_weights
+        self.resolution, self.metric = resolution, np.diag(column_weights(points, resolution, rng))
+        if MOST_DIRECTIONS < points.shape[1] < len(points) / 4:  # the components of few rows are mostly noise
+            axes = np.linalg.eigh(np.cov(_tamed(points[:METRIC_ROWS]) @ self.metric, rowvar=False))[1]
+            self.metric = self.metric @ axes[:, -MOST_DIRECTIONS:]
+        self.points = _tamed(points) @ self.metric
         self.neighbors, distances = _neighbors(self.points)
         self.graph, logs = jaccard_graph(self.neighbors), np.log(distances + 1e-9)
         # The dimension in which neighborhoods grow (Levina and Bickel) turns their radii into volumes.
@@ -136,7 +140,7 @@ class Neighborhoods:
         centers = members @ points / members.sum(1)[:, None]
         gaps = np.linalg.norm(centers[:, None] - centers, axis=-1)
         contacts, degrees = _contacts(edges, gaps), edges.sum(1) + 1e-9
-        return Pieces(points, owners, self.column_weights, contacts, gaps, degrees, sparseness)
+        return Pieces(points, owners, self.metric, contacts, gaps, degrees, sparseness)
 
 
 def _contacts(edges: Floats, gaps: Floats) -> Floats:

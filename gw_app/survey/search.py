@@ -143,7 +143,7 @@ class Search:
         start, stop = (self.mixture.components[np.flatnonzero(side)].merged().centers[0] for side in near)
         z = combined([trial.z(*own) for trial, own in zip(self.trials, in_trials, strict=True)])
         low = start + profile.bottom * (stop - start)
-        return Boundary((0, 1), low, line.axes[:, 0] * self.pieces.column_weights, profile, profile.depth, z)
+        return Boundary((0, 1), low, self.pieces.metric @ line.axes[:, 0], profile, profile.depth, z)
 
 
 def hunted_rows(n: int, p: int) -> int:

@@ -94,9 +94,9 @@ def test_plain_groups_at_any_size_and_in_any_units(n, p, rng):
     assert agreement(kinds, labels) > 0.98
 
 
-@pytest.mark.parametrize("p", [2, 6, 200])
-def test_the_logs_of_counts_are_one_population(p, rng):
-    assert len(gw.Explorer(np.log1p(rng.poisson(3, (2000, p)))).populations(confirmed=True)) == 1
+@pytest.mark.parametrize(("n", "p"), [(2000, 2), (2000, 6), (900, 200)])
+def test_the_logs_of_counts_are_one_population(n, p, rng):
+    assert len(gw.Explorer(np.log1p(rng.poisson(3, (n, p)))).populations(confirmed=True)) == 1
 
 
 @pytest.mark.parametrize(("n", "wild"), [(200, 1e3), (2000, 1e9)])
