@@ -3,19 +3,25 @@ PYTHON ?= $(shell python3.14 -c '' 2>/dev/null && echo python3.14 || echo python
 BIN := .venv/bin
 NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 14))'
 
-.PHONY: run test benchmark browser
+.PHONY: run test lint kernels benchmark browser
 
 run: .venv/app
 	$(BIN)/python app.py $(ARGS)
 
+# Two workers fill two cores, so BLAS's own threads would only spin.
 test: .venv/tools node_modules browser
+	$(MAKE) --jobs 2 lint kernels
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
+
+lint: .venv/tools node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	npm run --silent check
+
+kernels: .venv/tools
 	$(BIN)/python -m gw_app.warmup
-	$(BIN)/pytest -n 2 --dist worksteal
 
 benchmark: .venv/tools browser
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(ARGS)

@@ -1,4 +1,11 @@
+import gc
+
 import pytest
+
+
+def pytest_collection_finish():
+    """As in the server: the budget collects garbage, and need not look through the libraries each time."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

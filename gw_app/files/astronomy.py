@@ -125,7 +125,7 @@ def _as_frame(table: Any, sheets: list[str], notes: list[str]) -> pd.DataFrame:
             table[name] = Time(*np.asarray(table[name], float).T, format="jd")
         if isinstance(table[name], Time):
             table[name] = np.ma.array(table[name].unmasked.datetime64, mask=table[name].mask).filled(
-                np.datetime64("NaT")
+                np.datetime64("NaT", "ns")
             )
     table = represent_mixins_as_columns(table)  # a coordinate becomes its two angles
     for name in table.colnames:

@@ -139,7 +139,8 @@ def hole_feature(whitened: Whitened, hollow: Hollow, kind: Kind, m: int, confirm
     widths = 2 * np.linalg.svd(axes[:, :m] / rows.scale[:, None], compute_uv=False)
     across = figure(widths[0]) if m == 1 else f"{figure(widths[-1])} to {figure(widths[0])}"
     if kind == "gap":
-        what = f"A gap, with rows on both sides along {direction_name(axes[:, 0] / rows.scale, rows.names)}"
+        way = axes[:, 0] / rows.scale
+        what = f"A gap, with rows on both sides along {direction_name(way * np.sign(max(way, key=abs)), rows.names)}"
     elif m < whitened.space.p:
         what = f"A tunnel, enclosed in {m} of {whitened.space.p} directions"
     else:

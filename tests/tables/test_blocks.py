@@ -67,6 +67,11 @@ def cluster():
         yield client
 
 
+def as_read(table):
+    """In a file, its code means missing."""
+    return table.replace(-9999, np.nan)
+
+
 def assert_same(ours, theirs):
     assert ours.kind == theirs.kind
     for name in ("weight_sum", "n_eff", "mean", "covariance", "B", "gradient", "log_density"):
@@ -76,8 +81,8 @@ def assert_same(ours, theirs):
 
 @pytest.mark.parametrize("form", ["parquet", "dask"])
 def test_readings_weights_and_slices_are_exact(form, table, folder):
-    ours = gw.Explorer(folder if form == "parquet" else dd.from_pandas(table, npartitions=19), id="id")
-    theirs = gw.Explorer(table, id="id")
+    ours = gw.Explorer(folder if form == "parquet" else dd.from_pandas(as_read(table), npartitions=19), id="id")
+    theirs = gw.Explorer(as_read(table), id="id")
     assert ours.in_blocks
     assert ours.rows.n < 1.1 * SAMPLED
     assert (ours.n_rows, ours.columns) == (theirs.n_rows, theirs.columns) == (N - 4002, ["a", "b", "c"])
@@ -104,9 +109,10 @@ def test_columns_and_codes_are_judged_as_in_memory(form, rng, tmp_path):
     table.loc[77, ["real", "flag", "zip"]] = 99, pd.NA, "K1A0B1"
     frame = dd.from_pandas(table, npartitions=12)
     frame.to_parquet(tmp_path / "parts")
-    ours, theirs = gw.Explorer(tmp_path / "parts" if form == "parquet" else frame), gw.Explorer(table)
+    ours = gw.Explorer(tmp_path / "parts" if form == "parquet" else frame)
+    theirs = gw.Explorer(gw.read_table(tmp_path / "parts") if form == "parquet" else table)
     assert ours.columns == theirs.columns == ["twice", "both", "real"]
-    assert ours.table.attrs["codes"] == theirs.table.attrs["codes"]
+    assert ours.table.attrs["codes"] == theirs.table.attrs.get("codes", [])
     window = gw.Window([0, 0, 0], [2000, 1, 40])
     assert_allclose(ours.weights(window), theirs.weights(window))  # part.10 comes after part.9
 
@@ -207,7 +213,7 @@ def test_a_cluster_gives_the_same_reading_though_a_worker_dies(table, cluster, t
         explorer = gw.Explorer(dd.from_pandas(table, npartitions=12).map_partitions(risky), list("abc"))
         before = set(cluster.nthreads())
         fuse.touch()
-        assert_same(explorer.read(WINDOW), gw.Explorer(table, list("abc")).read(WINDOW))
+        assert_same(explorer.read(WINDOW), gw.Explorer(as_read(table), list("abc")).read(WINDOW))
     assert not fuse.exists()
     assert set(cluster.nthreads()) != before
 
@@ -267,7 +273,7 @@ def test_a_scheduler_that_was_away_is_found_again(table, folder, tmp_path):
     with pytest.raises(gw.InputError, match="Dask"):
         explorer.read(WINDOW)
     with started(int(address.rpartition(":")[2])):
-        assert_same(explorer.read(WINDOW), gw.Explorer(table, list("abc")).read(WINDOW))
+        assert_same(explorer.read(WINDOW), gw.Explorer(as_read(table), list("abc")).read(WINDOW))
 
 
 def test_an_empty_part_and_a_small_budget_still_give_exact_readings(table, tmp_path):
@@ -276,4 +282,6 @@ def test_an_empty_part_and_a_small_budget_still_give_exact_readings(table, tmp_p
         part.to_parquet(folder / f"{n}.parquet", index=False)
     workspace = Workspace(Settings(tmp_path / "home", folder.parent, memory=30 * 2**20))
     explorer = workspace.explorer(Source(dataset="folder:t.parquet"))
-    assert_same(workspace.budget.run(lambda: explorer.read(WINDOW)), gw.Explorer(table, list("abc")).read(WINDOW))
+    assert_same(
+        workspace.budget.run(lambda: explorer.read(WINDOW)), gw.Explorer(as_read(table), list("abc")).read(WINDOW)
+    )

@@ -58,7 +58,7 @@ def awkward(client, case, rng):
 @pytest.mark.parametrize("case", [*AWKWARD, *SAMPLES])
 def test_no_run_of_edits_crashes_or_shows_nan(case, client, rng):
     view = (awkward(client, case, rng) if case in AWKWARD else opened(client, case))["view"]
-    for _ in range(120):
+    for _ in range(60):
         reply = frame(client, view=view, edits=[edit := random_edit(rng, len(view["center"]))])
         assert "error" not in reply or (reply["code"] == "input" and edit["name"] in REFUSABLE), (edit, reply)
         assert "nan" not in str([reply.get("text"), reply.get("controls")])

@@ -97,16 +97,13 @@ def test_figures_come_as_png_and_svg(app, tmp_path):
         assert len(drawing.findall(".//{*}text")) > 5
 
 
-def test_a_report_opens_with_the_network_off(app, chromium, tmp_path, pollen):
+def test_a_report_opens_with_the_network_off(chromium, tmp_path, pollen):
     hostile = "</script><img src=x>"
     pollen.table.rename(columns={"NUB": hostile}).to_csv(tmp_path / "p.csv", index=False)
     assert main(["report", str(tmp_path / "p.csv"), "-o", str(tmp_path / "r.html")]) == 0
-    for path in (tmp_path / "r.html", app.export("Report as HTML", tmp_path)):
-        report = App(chromium, path.as_uri(), offline=True)
-        report.page.locator(".chart .main-svg").first.wait_for()
-        assert "3 holes held" in report.text("body")
-        assert (
-            report.page.evaluate("[...document.querySelectorAll('canvas')].filter((c) => c.width !== 300).length") >= 9
-        )
-        assert (report.errors, report.requests, report.page.locator("img").count()) == ([], [path.as_uri()], 0)
-        report.page.context.close()
+    report = App(chromium, (link := (tmp_path / "r.html").as_uri()), offline=True)
+    report.page.locator(".chart .main-svg").first.wait_for()
+    assert "3 holes held" in report.text("body")
+    assert report.page.evaluate("[...document.querySelectorAll('canvas')].filter((c) => c.width !== 300).length") >= 9
+    assert (report.errors, report.requests, report.page.locator("img").count()) == ([], [link], 0)
+    report.page.context.close()

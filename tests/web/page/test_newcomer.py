@@ -73,8 +73,8 @@ def test_axe_finds_nothing_serious_in_either_theme(fresh):
     findings = []
 
     def check(screen):
-        for _ in ("light", "dark"):
-            for found in Axe().run(fresh.page).response["violations"]:
+        for rules in ({}, {"runOnly": ["color-contrast", "link-in-text-block"]}):  # the other theme differs in color
+            for found in Axe().run(fresh.page, options={"resultTypes": ["violations"]} | rules).response["violations"]:
                 if found["impact"] in ("serious", "critical"):
                     findings.append(
                         (screen, found["id"], [(node["target"], node["failureSummary"]) for node in found["nodes"][:3]])

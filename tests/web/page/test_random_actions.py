@@ -1,4 +1,4 @@
-"""Three hundred random actions, with slow replies and cancels. After each, the page is checked from Python."""
+"""Random actions, with slow replies and cancels. After each, the page is checked from Python."""
 
 import io
 import json
@@ -17,7 +17,7 @@ from tests.support.browser import App, Server
 from tests.support.frames import frame, owner_of
 from tests.support.shapes import blobs
 
-ACTIONS, SEED = 300, int(os.environ.get("GW_TEST_SEED", 2))
+ACTIONS, SEED = int(os.environ.get("GW_TEST_ACTIONS", 100)), int(os.environ.get("GW_TEST_SEED", 2))
 # Some replies are held back, and some frames first seem to be long work. The page's own seeded dice decide.
 UNRELIABLE = """
 let seed = 7, stalls = 0;

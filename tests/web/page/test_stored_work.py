@@ -84,8 +84,8 @@ def test_a_double_click_acts_once_on_every_button_that_changes_stored_work(ann, 
     ann.press("Cancel")
 
     ann.add_step("Logarithm").choose("#step-kind", "Keep rows").page.get_by_label("expression").fill("1 < 2")
-    assert ann.twice("Add step").page.locator("#data-recipe .heading").count() == 2
-    assert "1. keep rows" in ann.twice("Remove step 1").text("#data-recipe")
+    assert ann.twice("Add step").page.locator("#data-recipe .step").count() == 2
+    assert "1. log of" in ann.twice("Remove step 1").text("#data-recipe")
 
     files = "SELECT name || ' ' || shared || (deleted IS NOT NULL) FROM datasets WHERE NOT erased ORDER BY name"
     ann.press("Start")
