@@ -112,7 +112,9 @@ class Explorer:
     ) -> None:
         if not isinstance(table, LoadedTable):
             wanted, roles = _as_list(columns), [name for name in (label, id) if name is not None]
-            table = load(as_table(table, lambda names: [*wanted, *roles] if wanted else names), wanted, label, id)
+            table = load(
+                as_table(table, lambda names: [*wanted, *roles] if wanted else [*names, *roles]), wanted, label, id
+            )
         self.__setstate__((table, seed, {}))
 
     def __getstate__(self) -> _State:

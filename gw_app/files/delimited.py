@@ -4,22 +4,19 @@ import codecs
 import csv
 import mmap
 import re
-import warnings
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from functools import partial
-from itertools import zip_longest
+from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
-import numpy as np
 import pandas as pd
 from charset_normalizer import from_bytes
 
 from gw_app.common.errors import InputError
 from gw_app.common.wording import counted
-from gw_app.files.cells import MISSING_WORDS, Interpreter, are_codes, decimal_mark, is_exact_text, kind_of
+from gw_app.files.cells import Interpreter, decimal_mark, kind_of
 from gw_app.files.layout import COMMENT, LONGEST_FOOTER, Layout
+from gw_app.files.parsing import Body, parsed
 from gw_app.files.reading import Options
 from gw_app.tables.limits import check_shape, need_to_read
 
@@ -67,19 +64,7 @@ def read_delimited(path: Path, scratch: Path, options: Options, notes: list[str]
         padded = any(f"{separator} " in line or line.startswith(" ") for line in lines[:HEAD_ROWS])
         dialect = {"sep": r"\s+" if separator == SPACES else separator, "decimal": decimal, "skipinitialspace": padded}
         names = _names(layout, rows, data, skipped, separator == SPACES)
-        columns = dict(zip(names, zip_longest(*data, fillvalue=""), strict=False))
-        codes = [name for name, cells in columns.items() if options.guesses > 1 and are_codes(name, list(cells))]
-        parse = partial(_parse, path, names, options.missing_words, skipped, copied, dialect)
-        kinds = dict.fromkeys([*codes, *_text_columns(names, layout, data)], "str")
-        fractions = {name: "float" for name, cells in columns.items() if any(decimal in cell for cell in cells)}
-        try:
-            table = parse(fractions | kinds)  # a quarter faster, where the first rows speak for all
-        except InputError, UnicodeError:
-            raise
-        except ValueError:
-            table = parse(kinds)
-        if rounded := [name for name in names if _may_be_rounded(table[name])]:  # long ids that come late
-            table = parse(kinds | dict.fromkeys(rounded, "str"))
+        table, codes = parsed(Body(path, skipped, copied, dialect), names, layout, data, options)
         _refuse_open_quotes(table, separator)
         if separator == SPACES and table.iloc[:, layout.width - 1].hasnans:
             _refuse_short_rows(path, layout.width, skipped, copied)
@@ -248,18 +233,6 @@ def _names(
     return names
 
 
-def _text_columns(names: list[str], layout: Layout, data: list[list[str]]) -> list[str]:
-    """As floats, long ids would lose digits; and labels keep words such as "None"."""
-    long_ids = {j for row in data for j, cell in enumerate(row) if cell.isalnum() and is_exact_text(cell)}
-    return [name for j, name in enumerate(names) if j in long_ids or layout.kinds[j : j + 1] in (["text"], ["date"])]
-
-
-def _may_be_rounded(column: pd.Series) -> bool:
-    if column.dtype != float or ((values := column.to_numpy())[:100] % 1 > 0).any():
-        return False
-    return bool(2**53 < np.fmax.reduce(values, initial=0) < 2**64 and not (values[np.isfinite(values)] % 1).any())
-
-
 def _refuse_open_quotes(table: pd.DataFrame, separator: str) -> None:
     """An inch mark at the start of a cell swallows the rows up to the next one."""
     for name in [name for name, dtype in table.dtypes.items() if dtype.kind == "O" and table.shape[1] > 1]:
@@ -276,35 +249,3 @@ def _refuse_open_quotes(table: pd.DataFrame, separator: str) -> None:
 
 def _is_a_row_and_its_next(lines: list[list[str]], width: int) -> bool:
     return len(lines) == 2 and len(lines[0] + lines[1]) == width + 1 and "number" in map(kind_of, lines[0][1:])
-
-
-def _parse(
-    path: Path,
-    names: list[str],
-    words: Mapping[str, bool],
-    skipped: int,
-    copied: bool,
-    dialect: dict[str, Any],
-    kinds: dict[str, str],
-) -> pd.DataFrame:
-    told = [word for word in words if words[word]]
-    usual = [word for word in MISSING_WORDS if word not in words]
-    try:
-        # A column that is numbers in one stretch and text in another is read again from its cells.
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            return pd.read_csv(
-                str(path),
-                compression=None,
-                skiprows=0 if copied else skipped,
-                names=names,
-                index_col=False,
-                dtype=kinds or None,
-                keep_default_na=False,
-                na_values={name: ["", *told] if kinds.get(name) == "str" else [*usual, *told] for name in names},
-                **dialect,
-            )
-    except pd.errors.ParserError as error:
-        if ragged := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):
-            line = int(ragged[2]) + skipped * copied
-            raise InputError(f"Line {line} has {ragged[3]} cells, but the table has {ragged[1]} columns.") from None
-        raise InputError("A quotation mark in the file is opened and never closed.") from None

@@ -21,8 +21,8 @@ _ID_NAME = re.compile(r"(^|[\W_])(id|index|idx|row|rownames|obsno|hip|unnamed: 0
 _LABEL_NAME = re.compile(r"(label|class|cluster|group|category|target|gate)([\W_]?id|s|es)?", re.IGNORECASE)
 # These are matched against a name's words, in lower case and between single spaces.
 _GROUP = (
-    r"(label|class|(meta|sub)?cluster|group|category|target|gate|population|(cell)?type|batch|plate|well|status|sex|gender"
-    r"|arm|condition|treatment|species|speaker|subject|donor|patient|participant|sample|station|stn|cast|site|run"
+    r"(label|class|(meta|sub)?cluster|group|category|target|gate|population|(cell)?type|batch|plate|well|status|sex"
+    r"|gender|arm|condition|treatment|species|speaker|subject|donor|patient|participant|sample|station|stn|cast|site|run"
     r"|replicate|zip)(e?s)?"
 )
 _ROW = r"(rec|record|row|obs|observation|obj|source|spec|serial|event|bottle|btl|samp|seq)"
@@ -77,9 +77,8 @@ def roles_of_numbers(
             if edition and roles[name] == "measurement":
                 roles[name] = _valued_role(table[name], judged[name], _finite(numbers[name][:JUDGED_ROWS]))
         codes = [name for name in open_names if roles[name] == "measurement" and _are_codes(name, judged[name])]
-        if edition and len(codes) <= sum(
-            not _are_whole(values) for values in judged.values()
-        ):  # else they are the data
+        real = sum(not _are_whole(values) for values in judged.values())
+        if edition and len(codes) <= real:  # where they outnumber the real numbers, they are the data
             roles |= dict.fromkeys(codes, "group")
     return roles | {name: stated[name] for name in roles if name in stated}
 
