@@ -58,11 +58,11 @@ class Search:
 
     @classmethod
     def of(cls, study: Study, settings: Settings, seen: Floats, unseen: Floats, bumps: list[Bump]) -> Search:
-        """Of several runs, the one that found most: luck more often joins two groups than parts one."""
+        """Of several runs, one that found more than most: luck more often joins two groups than parts one."""
         count = 5 if len(seen) < settings.most_rows / 2 else 3
         graph = Neighborhoods(seen, settings.resolution, study.rng(5))
         runs = in_parallel(lambda run: _run(graph, settings, study.rng(6, run)), range(count))
-        pieces, tree = max(runs, key=lambda run: run[1].count)
+        pieces, tree = sorted(runs, key=lambda run: -run[1].count)[count // 4]
         return cls(study.space, settings, seen, unseen, pieces, tree, bumps)
 
     @cached_property
