@@ -31,14 +31,8 @@ def parsed(
     columns = dict(zip(names, zip_longest(*data, fillvalue=""), strict=False))
     codes = [name for name, cells in columns.items() if options.guesses > 1 and are_codes(name, list(cells))]
     kinds = dict.fromkeys([*codes, *_text_columns(names, layout, data)], "str")
-    fractions = {name: "float" for name, cells in columns.items() if body.dialect["decimal"] in "".join(cells)}
     parse = partial(_parse, body, names, options.missing_words)
-    try:
-        table = parse(fractions | kinds)  # faster, where the first rows speak for all
-    except InputError, UnicodeError:
-        raise
-    except ValueError:
-        table = parse(kinds)
+    table = parse(kinds)
     if rounded := [name for name in names if _may_be_rounded(table[name])]:  # long ids that come late
         table = parse(kinds | dict.fromkeys(rounded, "str"))
     return table, codes
