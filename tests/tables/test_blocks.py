@@ -213,7 +213,7 @@ def test_a_cluster_gives_the_same_reading_though_a_worker_dies(table, cluster, t
         explorer = gw.Explorer(dd.from_pandas(table, npartitions=12).map_partitions(risky), list("abc"))
         before = set(cluster.nthreads())
         fuse.touch()
-        assert_same(explorer.read(WINDOW), gw.Explorer(as_read(table), list("abc")).read(WINDOW))
+        assert_same(explorer.read(WINDOW), gw.Explorer(table, list("abc")).read(WINDOW))
     assert not fuse.exists()
     assert set(cluster.nthreads()) != before
 

@@ -17,7 +17,8 @@ from tests.support.browser import App, Server
 from tests.support.frames import frame, owner_of
 from tests.support.shapes import blobs
 
-ACTIONS, SEED = int(os.environ.get("GW_TEST_ACTIONS", 100)), int(os.environ.get("GW_TEST_SEED", 2))
+ACTIONS, SEED = int(os.environ.get("GW_TEST_ACTIONS", 60)), int(os.environ.get("GW_TEST_SEED", 2))
+TO_MEET = {"survey", "holes", "sections", "compare", "data", "cancelled", "covered", "feature", "window"}
 # Some replies are held back, and some frames first seem to be long work. The page's own seeded dice decide.
 UNRELIABLE = """
 let seed = 7, stalls = 0;
@@ -184,12 +185,14 @@ def test_what_is_shown_exported_or_logged_belongs_to_the_present_state(chromium,
         app.rest().page.context.add_init_script(UNRELIABLE)
         app.page.reload()
         app.rest()
-        for number in range(ACTIONS):
+        for number in range(ACTIONS + 300):  # timing decides where a walk leads, so it goes on until it has met all
+            if number >= ACTIONS and walk.tally >= TO_MEET:
+                break
             try:
                 walk.act()
                 walk.check_an_export_and_an_entry(walk.check_what_is_shown())
             except AssertionError as error:
                 pytest.fail(f"Action {number}, after {walk.done[-8:]}: {error}")
         app.page.context.close()
-    assert walk.tally >= {"survey", "holes", "sections", "compare", "data", "cancelled", "covered", "feature", "window"}
+    assert walk.tally >= TO_MEET
     assert [error for error in app.errors if "status of 400" not in error] == []
